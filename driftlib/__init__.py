@@ -1,0 +1,57 @@
+"""Learning when the target changes over time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from driftlib.adacc import ADACC
+    from driftlib.evaluation import evaluate
+    from driftlib.learners.drift_classifier import DriftClassifier
+    from driftlib.learners.drift_svm import DriftSVM
+    from driftlib.learners.topics import TopicDriftSVM
+    from driftlib.learners.transductive import TransductiveDriftSVM
+    from driftlib.saving import load, save
+    from driftlib.svm.transductive import TransductiveSVM
+    from driftlib.svm.weighted import WeightedSVM
+    from driftlib.text import LtcVectorizer
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ADACC",
+    "DriftClassifier",
+    "DriftSVM",
+    "LtcVectorizer",
+    "TopicDriftSVM",
+    "TransductiveDriftSVM",
+    "TransductiveSVM",
+    "WeightedSVM",
+    "evaluate",
+    "load",
+    "save",
+]
+
+# Names are imported on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "ADACC": "adacc",
+    "DriftClassifier": "learners.drift_classifier",
+    "DriftSVM": "learners.drift_svm",
+    "LtcVectorizer": "text",
+    "TopicDriftSVM": "learners.topics",
+    "TransductiveDriftSVM": "learners.transductive",
+    "TransductiveSVM": "svm.transductive",
+    "WeightedSVM": "svm.weighted",
+    "evaluate": "evaluation",
+    "load": "saving",
+    "save": "saving",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'driftlib' has no attribute {name!r}")
+    return getattr(import_module(f"driftlib.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

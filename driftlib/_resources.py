@@ -1,0 +1,9 @@
+"""Where the files that ship with driftlib are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+# A wheel bundles data/, book/ and notebooks/ inside the package; a checkout has them beside it.
+ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parent
+DATA = ROOT / "data"

@@ -1,0 +1,1 @@
+"""What each chapter of the book computes. Not part of the stable interface."""

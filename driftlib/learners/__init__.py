@@ -1,0 +1,1 @@
+"""The estimators that learn batch by batch."""

@@ -1,0 +1,123 @@
+"""A stream: batches of examples in time order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from driftlib._validation import as_labels, check_integer, check_number
+
+
+class Batch(NamedTuple):
+    """Examples that arrive together.
+
+    Attributes
+    ----------
+    X : array of texts, or a dense or sparse matrix
+    y : ndarray
+        One label per row; ``None`` or NaN where nobody knows it. Such a row is not scored.
+    labeled : ndarray of bool
+        The rows whose label the learner is told.
+    """
+
+    X: Any
+    y: np.ndarray
+    labeled: np.ndarray
+
+
+class Stream(Sequence[Batch]):
+    """Batches in time order, which can be iterated any number of times.
+
+    Parameters
+    ----------
+    batches : iterable of ``(X, y)`` or ``(X, y, labeled)``
+        Without ``labeled``, every row whose label is known counts as labelled.
+    changes : sequence of int
+        The batches in which the concept differs from the batch before, where that is known.
+    name : str
+        Streams with one name count as repeated runs of one experiment.
+
+    Examples
+    --------
+    >>> stream = Stream.from_arrays(np.eye(5), [0, 1, 0, 1, 1], batch_size=2)
+    >>> [len(batch.y) for batch in stream]
+    [2, 2, 1]
+    """
+
+    def __init__(
+        self, batches: Iterable[tuple], changes: Iterable[int] = (), name: str = "stream"
+    ) -> None:
+        self._batches = [_checked_batch(*batch) for batch in batches]
+        self.changes = tuple(int(change) for change in changes)
+        self.name = name
+
+    @classmethod
+    def from_arrays(
+        cls,
+        X: Any,
+        y: ArrayLike,
+        batch_size: int,
+        labeled: ArrayLike | None = None,
+        changes: Iterable[int] = (),
+        name: str = "stream",
+    ) -> Self:
+        """Cut rows that are in time order into batches. The last batch may be smaller."""
+        check_integer("batch_size", batch_size, minimum=1)
+        whole = _checked_batch(X, y, labeled)
+        cuts = (slice(start, start + batch_size) for start in range(0, len(whole.y), batch_size))
+        return cls((tuple(part[cut] for part in whole) for cut in cuts), changes, name)
+
+    def with_labels(self, share: float, seed: int = 0) -> "Stream":
+        """Tell the learner only this share of each batch's labels, and at least one.
+
+        The hidden labels still count for scoring.
+        """
+        check_number("share", share, above=0, maximum=1)
+        rng = np.random.default_rng(seed)
+        batches = []
+        for X, y, labeled in self:
+            rows = rng.permutation(np.flatnonzero(labeled))
+            told = np.zeros(len(y), dtype=bool)
+            told[rows[: max(1, round(share * len(rows)))]] = True
+            batches.append((X, y, told))
+        return Stream(batches, self.changes, self.name)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self._batches[index]
+        kept = range(len(self))[index]
+        changes = [kept.index(change) for change in self.changes if change in kept[1:]]
+        return Stream(self._batches[index], changes, self.name)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return iter(self._batches)
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def __repr__(self) -> str:
+        rows = sum(len(batch.y) for batch in self)
+        return f"<Stream {self.name!r}: {rows} rows in {len(self)} batches>"
+
+
+def _checked_batch(X: Any, y: ArrayLike, labeled: ArrayLike | None = None) -> Batch:
+    if isinstance(X, str):
+        raise ValueError("X is one string; pass a list of texts.")
+    if sparse.issparse(X):
+        X = sparse.csr_matrix(X)
+    elif not isinstance(X, np.ndarray | pd.DataFrame):
+        X = list(X)
+        X = np.array(X, dtype=object if any(isinstance(row, str) for row in X) else None)
+    labels = as_labels(y)
+    known = ~pd.isna(labels)
+    mask = known if labeled is None else np.asarray(labeled)
+    if labels.shape != (X.shape[0],):
+        raise ValueError(f"X has {X.shape[0]} rows, but y has shape {labels.shape}.")
+    if mask.dtype != bool or mask.shape != labels.shape:
+        raise ValueError("labeled must hold one True or False per row.")
+    if (mask & ~known).any():
+        raise ValueError("A row is marked as labelled, but its label is missing.")
+    return Batch(X, labels, mask)
