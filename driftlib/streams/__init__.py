@@ -1,5 +1,7 @@
 """Sources of batches: simulated scenarios, public data sets and your own files."""
 
+from driftlib.streams.corpus import Corpus, reuters
+from driftlib.streams.scenarios import Scenario, TopicStream, scenario
 from driftlib.streams.stream import Batch, Stream
 
-__all__ = ["Batch", "Stream"]
+__all__ = ["Batch", "Corpus", "Scenario", "Stream", "TopicStream", "reuters", "scenario"]

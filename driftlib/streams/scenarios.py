@@ -1,0 +1,163 @@
+"""A simulated reader whose interest in topics changes from batch to batch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from driftlib._validation import check_choice, check_integer
+from driftlib.streams.corpus import Corpus, reuters
+from driftlib.streams.stream import Stream
+
+# Reuters topics in place of the paper's five TREC topics: 2,608 stories in all.
+_TOPIC_SIZES = {"trade": 400, "acq": 842, "crude": 500, "money-fx": 616, "interest": 250}
+
+# The relevance of the first topic in each batch (Figure 4). The second topic has the rest.
+_SCHEDULES = {
+    "A": [1.0] * 10 + [0.0] * 10,
+    "B": [1.0] * 8 + [0.8, 0.6, 0.4, 0.2] + [0.0] * 8,
+    "C": [1.0] * 9 + [0.0] * 2 + [1.0] * 9,
+}
+
+
+class TopicStream(Stream):
+    """A stream drawn from a :class:`Scenario`. Labels are 1 for relevant and 0 for not.
+
+    Attributes
+    ----------
+    topics : list of ndarray
+        The true topic of each row of each batch. No learner is told them.
+    relevance : dict
+        For every topic, its probability of being relevant in each batch.
+    """
+
+    def __init__(
+        self,
+        batches: Iterable[tuple],
+        topics: list[np.ndarray],
+        relevance: dict[Any, np.ndarray],
+        name: str,
+    ):
+        moved = np.diff(np.array(list(relevance.values())), axis=1).any(axis=0)
+        super().__init__(batches, np.flatnonzero(moved) + 1, name)
+        self.topics = topics
+        self.relevance = relevance
+
+    def floor(self) -> np.ndarray:
+        """Return the error of an ideal batch learner on each batch from the second on.
+
+        It knows every true topic, and the reader's interest in the batch before. It marks the
+        topics that were then more often relevant than not.
+        """
+        errors = []
+        for t in range(1, len(self)):
+            marked = np.array([self.relevance[topic][t - 1] > 0.5 for topic in self.topics[t]])
+            errors.append(np.mean(marked != self[t].y))
+        return np.array(errors)
+
+
+@dataclass
+class Scenario:
+    """Which topics interest a reader in which batch (section 5.1).
+
+    Identical texts count once. A document about two topics of ``relevance`` is left out, as its
+    label would be unclear; any other goes to its first topic in the order of ``sizes``. Each
+    topic is spread as evenly as possible over batches of one size, and the remainder is left out.
+
+    Parameters
+    ----------
+    relevance : dict
+        For a topic, the probability in each batch that one of its documents is relevant.
+    sizes : dict
+        How many documents to draw of each topic, including those that are never relevant.
+        By default, 2,608 Reuters stories of five topics.
+    corpus : Corpus, optional
+        The embedded Reuters stories by default.
+    name : str
+
+    Examples
+    --------
+    >>> oil_then_grain = Scenario(
+    ...     relevance={"crude": [1, 1, 0, 0], "grain": [0, 0.5, 1, 1]},
+    ...     sizes={"crude": 100, "grain": 100, "earn": 200},
+    ... )
+    >>> stream = oil_then_grain.stream(seed=0)
+    >>> stream, stream.changes
+    (<Stream 'scenario': 400 rows in 4 batches>, (1, 2))
+    """
+
+    relevance: Mapping[Any, Sequence[float]]
+    sizes: Mapping[Any, int] = field(default_factory=lambda: dict(_TOPIC_SIZES))
+    corpus: Corpus | None = None
+    name: str = "scenario"
+
+    @classmethod
+    def from_paper(cls, name: str) -> "Scenario":
+        """Return scenario "A" (a shift), "B" (a slow drift) or "C" (a shift and a return)."""
+        check_choice("scenario", name, _SCHEDULES)
+        first = _SCHEDULES[name]
+        return cls({"trade": list(first), "acq": [1 - share for share in first]}, name=name)
+
+    def stream(self, seed: int = 0) -> TopicStream:
+        """Draw one run. With one seed, scenarios that differ in schedule alone share their texts."""
+        check_integer("seed", seed, minimum=0)
+        relevance, n_batches = self._schedules()
+        rng = np.random.default_rng(seed)
+        texts, topics = self._sample(rng)
+        if len(texts) < n_batches:
+            raise ValueError(f"{len(texts)} documents cannot fill {n_batches} batches.")
+        kept = np.sort(rng.permutation(len(texts))[len(texts) % n_batches :])
+        batches, batch_topics = [], []
+        for t, first in enumerate(rng.permutation(n_batches)):
+            # Rows are sorted by topic, so dealing them out in turn spreads each topic evenly.
+            rows = rng.permutation(kept[first::n_batches])
+            chance = np.array([relevance[topic][t] for topic in topics[rows]])
+            batches.append((texts[rows], (rng.random(len(rows)) < chance).astype(int)))
+            batch_topics.append(topics[rows])
+        return TopicStream(batches, batch_topics, relevance, self.name)
+
+    def _schedules(self) -> tuple[dict[Any, np.ndarray], int]:
+        given = {topic: np.array(shares, dtype=float) for topic, shares in self.relevance.items()}
+        shapes = {shares.shape for shares in given.values()}
+        if len(shapes) != 1 or len(shape := shapes.pop()) != 1 or not shape[0]:
+            raise ValueError("relevance must give its topics one probability per batch each.")
+        for topic, shares in given.items():
+            if topic not in self.sizes:
+                raise ValueError(f"Topic {topic!r} has a relevance; add it to sizes as well.")
+            if not ((shares >= 0) & (shares <= 1)).all():
+                raise ValueError(f"The relevance of {topic!r} must lie between 0 and 1.")
+        return {topic: given.get(topic, np.zeros(shape)) for topic in self.sizes}, shape[0]
+
+    def _sample(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        corpus = reuters() if self.corpus is None else self.corpus
+        pools: dict[Any, list[str]] = {topic: [] for topic in self.sizes}
+        seen = set()
+        for text, tags in zip(corpus.texts, corpus.topics, strict=True):
+            own = [topic for topic in pools if topic in tags]
+            if own and text not in seen and len(tags.intersection(self.relevance)) < 2:
+                seen.add(text)
+                pools[own[0]].append(text)
+        texts, topics = [], []
+        for topic, size in self.sizes.items():
+            check_integer(f"The size of {topic!r}", size, minimum=1)
+            if size > len(pools[topic]):
+                raise ValueError(
+                    f"The corpus has {len(pools[topic])} usable documents about {topic!r}, "
+                    f"but sizes asks for {size}."
+                )
+            texts += [pools[topic][i] for i in rng.choice(len(pools[topic]), size, replace=False)]
+            topics += [topic] * size
+        return np.array(texts, dtype=object), np.array(topics, dtype=object)
+
+
+def scenario(name: str, seed: int = 0) -> TopicStream:
+    """Draw one run of the paper's scenario "A", "B" or "C" from the Reuters stories.
+
+    Examples
+    --------
+    >>> stream = scenario("C", seed=0)
+    >>> stream, stream.changes
+    (<Stream 'C': 2600 rows in 20 batches>, (9, 11))
+    """
+    return Scenario.from_paper(name).stream(seed)

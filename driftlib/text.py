@@ -1,0 +1,211 @@
+"""Words to ltc vectors."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import chain, repeat
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from driftlib._resources import DATA
+from driftlib._validation import check_choice, check_integer, check_texts
+
+Bag = Mapping[str, int]
+
+
+class LtcVectorizer(TransformerMixin, BaseEstimator):
+    """Turn texts into unit-length vectors of (1 + ln tf) · ln(N / df).
+
+    tf counts a word in one text, and df the training texts that contain it, out of N. A word is a
+    letter of any script followed by letters, marks, digits or underscores, in lower case. Scripts
+    that are written without spaces must be segmented first. A text without a known word becomes
+    a row of zeros.
+
+    Parameters
+    ----------
+    min_count : int
+        Words that occur less often in all training texts together are left out.
+    stop_words : "english", collection of str, or None
+        Words to leave out. "english" is NLTK's list.
+    stemmer : str, callable or None
+        A language of NLTK's Snowball stemmer, such as "english", or a function of one word.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        The column of each word, in alphabetical order.
+    idf_ : ndarray of shape (n_words,)
+
+    Examples
+    --------
+    >>> texts = ["Oil prices fall", "Oil exports rise", "Rates rise"]
+    >>> vectorizer = LtcVectorizer(min_count=2).fit(texts)
+    >>> vectorizer.vocabulary_
+    {'oil': 0, 'rise': 1}
+    >>> vectorizer.transform(["The price of oil"]).toarray()
+    array([[1., 0.]])
+    """
+
+    def __init__(self, min_count: int = 3, stop_words: Any = "english", stemmer: Any = None):
+        self.min_count = min_count
+        self.stop_words = stop_words
+        self.stemmer = stemmer
+
+    def fit(self, X: Iterable[str], y: Any = None) -> Self:
+        """Learn the vocabulary and the idf from the texts X."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
+        """Learn from the texts X and return their vectors."""
+        seen = WordCounts().extended(bags_of_words(X, self))
+        if not seen.counts.shape[0]:
+            raise ValueError("X is empty; pass at least one text.")
+        frequent = seen.totals() >= self.min_count
+        words = sorted(word for word, column in seen.columns.items() if frequent[column])
+        columns = [seen.columns[word] for word in words]
+        self.vocabulary_ = {word: column for column, word in enumerate(words)}
+        self.idf_ = seen.idf(self.min_count)[columns]
+        return ltc(seen.counts[:, columns].sorted_indices(), self.idf_)
+
+    def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
+        """Return one sparse row per text."""
+        check_is_fitted(self)
+        return ltc(count_matrix(bags_of_words(X, self), self.vocabulary_), self.idf_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the word of each column."""
+        check_is_fitted(self)
+        return np.array(list(self.vocabulary_), dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    """How often each word occurs in each text so far. Never changed in place."""
+
+    columns: dict[str, int] = field(default_factory=dict)
+    counts: sparse.csr_matrix = field(default_factory=lambda: sparse.csr_matrix((0, 0), dtype="i4"))
+
+    def extended(self, bags: Sequence[Bag]) -> "WordCounts":
+        """Append texts. New words get new columns at the end."""
+        columns = dict(self.columns)
+        for word in dict.fromkeys(chain.from_iterable(bags)):
+            columns.setdefault(word, len(columns))
+        old = self.counts
+        widened = sparse.csr_matrix(
+            (old.data, old.indices, old.indptr), shape=(old.shape[0], len(columns))
+        )
+        return WordCounts(columns, sparse.vstack([widened, count_matrix(bags, columns)], "csr"))
+
+    def without_first(self, n_texts: int) -> "WordCounts":
+        """Drop the oldest texts, and the words that only they contain."""
+        counts = self.counts[n_texts:]
+        used = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
+        words = (word for word, kept in zip(self.columns, used.tolist(), strict=True) if kept)
+        return WordCounts({word: column for column, word in enumerate(words)}, counts[:, used])
+
+    def totals(self) -> np.ndarray:
+        return np.bincount(self.counts.indices, self.counts.data, len(self.columns))
+
+    def idf(self, min_count: int) -> np.ndarray:
+        """Return ln(N / df) for each word, and 0 for those that are too rare."""
+        df = np.bincount(self.counts.indices, minlength=len(self.columns))
+        return np.where(self.totals() >= min_count, np.log(self.counts.shape[0] / df), 0.0)
+
+
+def tokenize(text: str) -> list[str]:
+    """Split a text into lower-case words."""
+    return _tokenizer()(_normalized(text))
+
+
+def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> list[Bag]:
+    """Count the words of each text, with the stop words and the stemmer of a vectorizer."""
+    check_integer("min_count", settings.min_count, minimum=1)
+    stop_words, stem = _stop_words(settings.stop_words), _stem_function(settings.stemmer)
+    bags: list[Bag] = []
+    for text in check_texts(texts):
+        words = [word for word in tokenize(text) if word not in stop_words]
+        bags.append(Counter(map(stem, words) if stem else words))
+    return bags
+
+
+def count_matrix(bags: Sequence[Bag], columns: Mapping[str, int]) -> sparse.csr_matrix:
+    """Return one row of counts per bag, without the words that have no column."""
+    indices = np.fromiter(map(columns.get, chain.from_iterable(bags), repeat(-1)), np.int32)
+    counts = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.int32)
+    known = indices >= 0
+    indptr = np.append(0, np.cumsum(known))[np.cumsum([0, *map(len, bags)])]
+    matrix = sparse.csr_matrix((counts[known], indices[known], indptr), (len(bags), len(columns)))
+    matrix.sort_indices()
+    return matrix
+
+
+def ltc(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
+    """Weight counts by (1 + ln tf) · idf and scale each row to unit length."""
+    values = (1 + np.log(counts.data)) * idf[counts.indices]
+    vectors = sparse.csr_matrix((values, counts.indices.copy(), counts.indptr.copy()), counts.shape)
+    vectors.eliminate_zeros()
+    rows = np.repeat(np.arange(vectors.shape[0]), np.diff(vectors.indptr))
+    vectors.data /= np.sqrt(np.bincount(rows, vectors.data**2))[rows]
+    return vectors
+
+
+def _normalized(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+@cache
+def _tokenizer() -> Callable[[str], list[str]]:
+    from nltk.tokenize import RegexpTokenizer  # importing nltk takes seconds
+
+    # \w lacks the combining marks and joiners that Hindi, Thai or Persian have inside words.
+    marks = [code for code in range(0x300, 0x1F000) if unicodedata.category(chr(code))[0] == "M"]
+    runs = np.split(marks, np.flatnonzero(np.diff(marks) > 1) + 1)
+    ranges = "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
+    general = RegexpTokenizer(rf"[^\W\d_][\w\u200c\u200d{ranges}]*").tokenize
+    plain = RegexpTokenizer("[a-z][a-z0-9_]*").tokenize  # the same on ASCII, and much quicker
+    return lambda text: plain(text) if text.isascii() else general(text)
+
+
+def _stop_words(setting: Any) -> frozenset[str]:
+    if setting is None:
+        return frozenset()
+    if isinstance(setting, str) or not isinstance(setting, Iterable):
+        if setting != "english":
+            raise ValueError(
+                f"stop_words must be 'english', a list of words or None, not {setting!r}."
+            )
+        return _english_stop_words()
+    return frozenset(_normalized(word) for word in check_texts(setting))
+
+
+@cache
+def _english_stop_words() -> frozenset[str]:
+    return frozenset((DATA / "stopwords-english.txt").read_text(encoding="utf-8").split())
+
+
+def _stem_function(setting: Any) -> Callable[[str], str] | None:
+    if setting is None or callable(setting):
+        return setting
+    return setting.stem if hasattr(setting, "stem") else _snowball(str(setting))
+
+
+@cache
+def _snowball(language: str) -> Callable[[str], str]:
+    from nltk.stem import SnowballStemmer
+
+    check_choice("stemmer", language, SnowballStemmer.languages)
+    return lru_cache(maxsize=2**16)(SnowballStemmer(language).stem)
