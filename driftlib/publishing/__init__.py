@@ -1,0 +1,1 @@
+"""Run notebooks, sweep them over parameters, and build the book."""

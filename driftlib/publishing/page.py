@@ -1,0 +1,160 @@
+"""What a chapter puts on its page: numbers for the prose, figures and tables.
+
+Everything is stored in the notebook's own outputs, so a chapter writes no file and shows the same
+in Jupyter, under papermill and in the book. Captions and cells are plain text, never markup.
+Importing this module sets the book's matplotlib style.
+"""
+
+import io
+import json
+import re
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from driftlib._spreadsheet import to_csv
+
+__all__ = ["figure", "glue", "results", "table"]
+
+_HIDDEN = "application/papermill.record/"  # MyST-NB's mark for a glued value that is not shown
+_OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+
+plt.style.use(
+    {
+        "axes.prop_cycle": plt.cycler(color=_OKABE_ITO),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 11,
+        "figure.constrained_layout.use": True,
+        "figure.figsize": (7.5, 3.8),
+        "font.size": 10,
+        "legend.fontsize": 9,
+        "legend.frameon": False,
+    }
+)
+
+
+def glue(**values: Any) -> None:
+    """Record numbers or strings for the prose, which quotes them as ``{glue:text}`name:.1f```."""
+    for name, value in values.items():
+        plain = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(plain, str | int | float):
+            raise ValueError(f"{name} is a {type(value).__name__}; glue a number or a string.")
+        _record(name, repr(plain))
+
+
+def results(frame: pd.DataFrame) -> None:
+    """Record the chapter's tidy table, which ``driftlib sweep`` collects."""
+    _record("driftlib-results", json.dumps(_flat(frame).to_dict("list"), default=str))
+
+
+def figure(fig: Figure, name: str, *, alt: str, caption: str = "") -> None:
+    """Show a figure and close it.
+
+    Parameters
+    ----------
+    fig : matplotlib.figure.Figure
+    name : str
+        Unique in the book. Other pages refer to it by ``{numref}`` or show ``/figures/NAME.png``.
+    alt : str
+        What the figure shows, for readers who cannot see it.
+    caption : str
+    """
+    _check_name(name)
+    if not alt.strip():
+        raise ValueError(f"The figure {name} needs an alt text that says what it shows.")
+    image = io.BytesIO()
+    # An opaque ground keeps the black axes legible in a dark theme.
+    fig.savefig(image, format="png", dpi=160, bbox_inches="tight", facecolor="white")
+    plt.close(fig)
+    width = round(fig.get_figwidth() * 100)
+    markup = (
+        f'<figure><img src="data:image/png;base64,{b64encode(image.getvalue()).decode()}" '
+        f'alt="{escape(alt)}" width="{width}" style="max-width:100%">'
+        f'<figcaption class="mathjax_ignore">{escape(caption)}</figcaption></figure>'
+    )
+    # Jupyter shows the HTML. The book prefers the directive, which numbers the figure.
+    literal = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(caption.split()))
+    directive = (
+        f"```{{figure}} /figures/{name}.png\n:name: {name}\n:width: {width}px\n"
+        f":alt: {json.dumps(' '.join(alt.split()), ensure_ascii=False)}\n\n{literal}\n```"
+    )
+    bundle = {"text/html": markup, "text/markdown": directive, "text/plain": alt}
+    display(bundle, raw=True, metadata={"driftlib": {"figure": name}})
+
+
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    *,
+    formats: Mapping[Any, str | Callable[[Any], str]] | str | None = None,
+    caption: str = "",
+) -> None:
+    """Show a table, with a link to its unrounded values as CSV.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        Its index is shown unless it only numbers the rows.
+    name : str
+        Unique in the book; the download is NAME.csv.
+    formats : dict or str, optional
+        A format string or function for each column, or one format string for all floats.
+    caption : str
+    """
+    _check_name(name)
+    by_column = formats if isinstance(formats, Mapping) else {}
+    for_floats = formats if isinstance(formats, str) else "{:.4g}"
+    if unknown := [column for column in by_column if column not in frame.columns]:
+        raise ValueError(f"formats names {unknown}, but the columns are {list(frame.columns)}.")
+
+    shown = frame.astype(object)
+    for at, column in enumerate(frame.columns):
+        style = by_column.get(column)
+        shown.isetitem(at, [_format(value, style, for_floats) for value in shown.iloc[:, at]])
+    with pd.option_context("display.max_colwidth", None):
+        body = shown.to_html(index=_has_labels(frame), border=0, justify="left")
+    csv = b64encode(to_csv(_flat(frame)).encode()).decode()
+    markup = (
+        f'<div class="driftlib-table mathjax_ignore" id="table-{name}"><p>{escape(caption)} '
+        f'<a download="{name}.csv" href="data:text/csv;charset=utf-8;base64,{csv}">CSV</a></p>'
+        f'<div style="overflow-x:auto" tabindex="0">{body}</div></div>'
+    )
+    bundle = {"text/html": markup, "text/plain": shown.to_string(index=_has_labels(frame))}
+    display(bundle, raw=True, metadata={"driftlib": {"table": name}})
+
+
+def _record(name: str, text: str) -> None:
+    metadata = {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}}
+    display({_HIDDEN + "text/plain": text}, raw=True, metadata=metadata)
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"{name!r} becomes a file name; use letters, digits and hyphens.")
+
+
+def _format(value: Any, style: str | Callable[[Any], str] | None, for_floats: str) -> str:
+    if pd.isna(value) is True:
+        return "–"
+    if style is None:
+        return for_floats.format(value) if isinstance(value, float) else str(value)
+    return style(value) if callable(style) else style.format(value)
+
+
+def _has_labels(frame: pd.DataFrame) -> bool:
+    return any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """Turn a meaningful index into columns, and stacked headers into one row."""
+    flat = frame.reset_index(drop=not _has_labels(frame), allow_duplicates=True)
+    names = [name if isinstance(name, tuple) else (name,) for name in flat.columns]
+    return flat.set_axis([" ".join(map(str, parts)).strip() for parts in names], axis="columns")
