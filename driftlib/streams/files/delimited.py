@@ -1,0 +1,79 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from driftlib.streams.files import limits
+from driftlib.streams.files.cells import option
+from driftlib.streams.files.table import Table, from_grid
+
+_SEPARATORS = "\t;,|"  # a tie goes to the one that is rarer inside values
+
+
+def read_delimited(
+    text: str, wanted: Collection[str], separator: str | None, header: bool
+) -> Table:
+    limits.check_shape(text.count("\n") // 10)  # texts may span lines, but hardly ten a row
+    if declared := re.match(r'"?sep=(.)"?[,;]*\n', text, re.IGNORECASE):  # Excel's hint
+        separator, text = separator or declared[1], text[declared.end() - 1 :]
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
+    if separator is not None and (len(separator) != 1 or separator in '"\n\r'):
+        raise ValueError(f"{option('separator')} must be one character or tab, not {separator!r}.")
+    previous_limit = csv.field_size_limit(limits.MAX_BYTES)
+    try:
+        separator = separator or max(_SEPARATORS, key=lambda mark: _regularity(text, mark))
+        limits.check_shape(1, text.count(separator) // 2)
+        try:
+            table = from_grid(_rows(text, separator, strict=True), wanted, header, "line")
+        except csv.Error as error:
+            table = from_grid(_loose_rows(text, separator, error), wanted, header, "line")
+    finally:
+        csv.field_size_limit(previous_limit)
+    if len(table.columns) == 1:
+        raise ValueError(
+            "The file has one column, but a stream needs a label and something to learn from. "
+            f"If a rare character separates the columns, pass {option('separator')}."
+        )
+    table.separator = separator
+    return table
+
+
+def _rows(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, **dialect)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(line) from error
+
+
+def _loose_rows(text: str, separator: str, error: csv.Error) -> Iterator[tuple[int, list[str]]]:
+    """Read a file whose quotes break the rules, unless a stray one would swallow later rows."""
+    dialect: dict[str, Any] = {}
+    if separator == "\t":  # many programs write tab-separated text without any quoting
+        dialect = {"quoting": csv.QUOTE_NONE}
+    elif re.search(r'\\"[^"\n' + re.escape(separator) + "]", text):
+        dialect = {"escapechar": "\\"}
+    for line, row in _rows(text, separator, **dialect):
+        if any("\n" in cell for cell in row):
+            raise ValueError(
+                f"A quotation mark in the row at line {error.args[0]} is not closed, or the file "
+                'is cut off. Close it; inside a quoted value, write " twice.'
+            )
+        yield line, row
+
+
+def _regularity(text: str, separator: str) -> int:
+    """Count the early rows that this separator cuts into the same number of fields."""
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        widths.update(len(row) for _, row in islice(_rows(text[:1_000_000], separator), 200))
+    return max((rows for width, rows in widths.items() if width > 1), default=0)

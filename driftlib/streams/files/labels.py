@@ -1,0 +1,126 @@
+"""The label column: classes, or one tag against the rest."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftlib.streams.files.cells import clean, counted, key, listing, option, quoted
+from driftlib.streams.files.table import Table
+
+_USUAL_NAMES = ("label", "class", "target", "y")
+_NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,0{1,2})?(e[-+]?\d\d?)?")
+
+
+def default_label(table: Table, taken: Collection[str]) -> str:
+    """Guess the label among the columns that have no other job."""
+    free = [name for name in table.columns if name not in taken] or list(table.columns)
+    usual = [name for word in _USUAL_NAMES for name in free if key(name) == word]
+    nominal = [name for name in table.classes if name not in taken]
+    # In a bag of words, "class" may be a word; ARFF puts the real one last.
+    name = usual[0] if usual and free[-1] not in nominal else (nominal or free)[-1]
+    if len(table.columns) > 1:
+        table.notes.append(
+            f"{quoted(name)} is taken as the label; {option('label')} picks another."
+        )
+    return name
+
+
+def read_labels(table: Table, name: str, positive: Any, missing: Collection[str]) -> np.ndarray:
+    """Return one label a row, and None where the row has none."""
+    codes, cells = pd.factorize(table.columns[name], use_na_sentinel=False)
+    counts = np.bincount(codes)
+    known = [
+        isinstance(cell, tuple)
+        or key(cell) not in ("", *missing)
+        or key(cell) == key(positive) != ""
+        for cell in cells
+    ]
+    if not any(known):
+        raise ValueError(
+            f"The label column {quoted(name)} is blank. Pass another {option('label')}."
+        )
+    rows = {cell: count for cell, count, ok in zip(cells, counts, known, strict=True) if ok}
+    if positive is not None:
+        classes = _one_against_rest(rows, name, positive)
+    else:
+        classes = _classes(rows, name, table.notes)
+    labels = np.array([classes.get(cell) for cell in cells], dtype=object)
+    blank = pd.isna(labels)
+    if blank.any():
+        marks = [cell for cell in cells[blank] if clean(cell)]
+        table.notes.append(
+            f"No label in {counted(counts[blank].sum(), 'row')}"
+            + (f", counting {listing(marks)} as blank (see {option('missing')})" if marks else "")
+            + "; such rows are not scored."
+        )
+        return labels[codes]
+    return np.array(labels.tolist())[codes]
+
+
+def _meaning(cell: Any) -> Any:
+    """Return what the label stands for, so that 1.0 is 1 and TRUE is true."""
+    spelling = key(cell).replace("−", "-")
+    if _NUMBER.fullmatch(spelling):
+        number = float(spelling.replace(",", "."))
+        return int(number) if number.is_integer() else number
+    return {"true": True, "false": False}.get(spelling, spelling)
+
+
+def _tags(cell: Any) -> list[str]:
+    if isinstance(cell, tuple):
+        return [clean(tag) for tag in cell]
+    tags = (tag.strip(" '\"") for tag in re.split("[,;|]", clean(cell).strip("[]{}")))
+    return [tag for tag in tags if tag]
+
+
+def _one_against_rest(rows: dict[Any, int], name: str, positive: Any) -> dict[Any, Any]:
+    target = _meaning(positive)
+    classes = {cell: target in map(_meaning, [cell, *_tags(cell)]) for cell in rows}
+    if not any(classes.values()):
+        raise ValueError(
+            f"No row has the label {quoted(positive)} in {quoted(name)}. "
+            f"The labels are {_common_tags(rows)}."
+        )
+    return classes
+
+
+def _common_tags(rows: dict[Any, int]) -> str:
+    tags: Counter[str] = Counter()
+    for cell, count in rows.items():
+        tags.update(dict.fromkeys(_tags(cell), count))
+    return listing(tag for tag, _ in tags.most_common())
+
+
+def _classes(rows: dict[Any, int], name: str, notes: list[str]) -> dict[Any, Any]:
+    if any(isinstance(cell, tuple) and len(cell) > 1 for cell in rows):
+        raise ValueError(
+            f"Rows have several tags in {quoted(name)}. Pick one with {option('positive')}; "
+            f"the most common are {_common_tags(rows)}."
+        )
+    meanings = {cell: _meaning(cell) for cell in rows if clean(cell)}
+    kinds = {type(meaning) for meaning in meanings.values()}
+    if float in kinds and str not in kinds:
+        example = next(meaning for meaning in meanings.values() if isinstance(meaning, float))
+        raise ValueError(
+            f"The label column {quoted(name)} holds measurements such as {example}, not classes. "
+            f"Pass another {option('label')}."
+        )
+    if str not in kinds:
+        return {cell: int(value) if int in kinds else value for cell, value in meanings.items()}
+    if any(
+        len(tags := _tags(cell)) > 1 and _meaning(tags[0]) in meanings.values() for cell in rows
+    ):
+        notes.append(
+            f"Each combination of tags in {quoted(name)} is a class of its own; "
+            f"{option('positive')} picks one tag."
+        )
+    uses: Counter[str] = Counter()
+    for cell in meanings:
+        uses[clean(cell)] += rows[cell]
+    rarest_first = sorted(uses, key=lambda spelling: (uses[spelling], -len(spelling), spelling))
+    commonest = {_meaning(spelling): spelling for spelling in rarest_first}
+    return {cell: commonest[value] for cell, value in meanings.items()}

@@ -1,0 +1,110 @@
+"""Numbers in the spellings of several countries, and of accountants."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from driftlib.streams.files.cells import distinct, key, option, quoted
+from driftlib.streams.files.table import Table
+
+_CURRENCY = "[$€£¥₹]"
+_PARTS = re.compile(
+    rf"(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY}?) ?(?P<late_sign>[-(]?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?)(?P<exponent>e[-+]?\d+)?"
+    rf" ?(?P<after>{_CURRENCY}|%|[^\W\d]{{1,4}}(?:/\w{{1,2}})?|°[cf]?)?(?P<end>[-)]?)"
+)
+_DIGITS = {
+    ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{2,3})*[,' ]\d{3})(\.\d*)?"),
+    ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?"),
+}
+
+
+class Numerals:
+    """A column read as numbers in both ways: with a decimal point, and with a decimal comma.
+
+    In ``readings``, NaN is a missing value and infinity is a cell that cannot be read that way.
+    """
+
+    def __init__(self, column: pd.Series, missing: Collection[str]) -> None:
+        self.codes, cells = distinct(column)
+        stored = pd.factorize(column, use_na_sentinel=False)[1]
+        readings, units = np.full((2, len(cells)), np.nan), {}
+        for index, (cell, value) in enumerate(zip(cells, stored, strict=True)):
+            if len(cell) > 40:
+                readings[:, index] = np.inf
+            elif cell and (spelling := key(cell)) not in missing:
+                readings[:, index], units[index] = _read(spelling)
+                if not isinstance(value, str):  # the file stores a number, not its spelling
+                    readings[1, index] = readings[0, index]
+        if len(set(units.values()) - {""}) > 1:  # 1st and 2nd, or $5 and €5
+            readings[:, [index for index, unit in units.items() if unit]] = np.inf
+        self.readings = {".": readings[0][self.codes], ",": readings[1][self.codes]}
+        self.unreadable = np.isinf(self.readings["."]) & np.isinf(self.readings[","])
+        self.present = ~np.isnan(self.readings["."])
+        self.marks = [mark for mark, values in self.readings.items() if not np.isinf(values).any()]
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the column is meant as numbers, though a few cells may be wrong."""
+        return bool(self.unreadable.sum() <= 0.3 * self.present.sum())
+
+    def values(self, table: Table, name: str, decimal: str | None) -> np.ndarray:
+        """Return the numbers, or refuse with the cell that is wrong or ambiguous."""
+        if self.unreadable.any():
+            raise ValueError(
+                f"{table.where(self.unreadable.argmax(), name)}, among numbers. Correct it, "
+                f"declare it blank with {option('missing')}, "
+                f"or name the column in {option('categorical')}."
+            )
+        point, comma = self.readings["."], self.readings[","]
+        if not self.marks:
+            raise ValueError(
+                f"{table.where(np.isinf(point).argmax(), name)}, but elsewhere a decimal point, as "
+                f"in {table.unit} {table.lines[np.isinf(comma).argmax()]}. Keep to one of them."
+            )
+        differing = np.flatnonzero(self.present & (point != comma))
+        if len(self.marks) == 1 or not len(differing):
+            return self.readings[self.marks[0]]
+        if decimal:
+            return self.readings[decimal]
+        with_comma = [row for row in differing if "," in str(table.columns[name].iloc[row])]
+        if with_comma:
+            row = with_comma[0]
+            raise ValueError(
+                f"{table.where(row, name)}, which may be {point[row]:g} or {comma[row]:g}. "
+                f"Pass {option('decimal', '.')} for the first, or {option('decimal', ',')}."
+            )
+        if table.separator == ";":
+            table.notes.append(
+                f"Points in {quoted(name)} are read as decimal points; "
+                f"if they mark thousands, pass {option('decimal', ',')}."
+            )
+        return point
+
+
+def decimal_mark(columns: Collection[Numerals]) -> str | None:
+    """Return the mark that the columns which leave no doubt agree on."""
+    marks = {column.marks[0] for column in columns if len(column.marks) == 1}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _read(cell: str) -> tuple[tuple[float, float], str]:
+    """Return the value with a decimal point, the value with a decimal comma, and the unit."""
+    if cell.lstrip("+-") in ("", "–", "—", "inf", "infinity", "∞", "nan"):
+        return (np.nan, np.nan), ""
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    parts = _PARTS.fullmatch(cell)
+    if not parts or ("(" in cell) != (")" in cell):
+        return (np.inf, np.inf), ""
+    negative = bool({parts["sign"], parts["late_sign"], parts["end"]} & {"-", "("})
+    values = []
+    for mark, pattern in _DIGITS.items():
+        value = np.inf
+        if pattern.fullmatch(parts["digits"]):
+            digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(",", ".")
+            value = float(digits + (parts["exponent"] or ""))
+        values.append(-value if negative else value)
+    return (values[0], values[1]), parts["before"] + (parts["after"] or "")
