@@ -7,13 +7,12 @@ NLTK also looks in the folder that NLTK_DATA names.
 """
 
 import lzma
-from collections import Counter
 from html import unescape
 from pathlib import Path
 
 from nltk.corpus import reuters, stopwords
 
-from driftlib.text import tokenize
+from driftlib.text import count_words
 
 HERE = Path(__file__).parent
 
@@ -23,7 +22,7 @@ def story_id(file: str) -> int:
 
 
 def story_line(file: str) -> str:
-    counts = Counter(tokenize(unescape(reuters.raw(file))))
+    counts = count_words(unescape(reuters.raw(file)))
     # Alphabetical order, so that the story cannot be read back.
     words = (word if n == 1 else f"{word}:{n}" for word, n in sorted(counts.items()))
     return f"{story_id(file)}\t{','.join(reuters.categories(file))}\t{' '.join(words)}\n"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import column_or_1d, validate_data
 
 
 def check_integer(name: str, value: Any, minimum: int) -> None:
@@ -64,6 +64,21 @@ def check_texts(X: Any) -> list[str]:
                 "Use '' for a missing text."
             )
     return texts
+
+
+def check_matrix(estimator: Any, X: Any, reset: bool) -> Any:
+    """Return X as a finite float matrix, dense or CSR, with the columns that the estimator knows.
+
+    With ``reset`` the estimator takes note of the columns instead. Sparse input is copied.
+    """
+    if is_text(X):
+        raise ValueError(
+            f"X holds texts, but this {type(estimator).__name__} takes a matrix of numbers. "
+            "LtcVectorizer turns texts into one."
+        )
+    return validate_data(
+        estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, copy=sparse.issparse(X)
+    )
 
 
 def as_labels(y: Any) -> np.ndarray:

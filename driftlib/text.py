@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import chain, repeat
+from itertools import chain, filterfalse, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -126,9 +126,16 @@ class WordCounts:
         return np.where(self.totals() >= min_count, np.log(self.counts.shape[0] / df), 0.0)
 
 
-def tokenize(text: str) -> list[str]:
-    """Split a text into lower-case words."""
-    return _tokenizer()(_normalized(text))
+def count_words(text: str) -> Counter[str]:
+    """Count the words of a text, in lower case."""
+    # The tokeniser is slow, and a run of letters between spaces is a word already.
+    counts = Counter(_normalized(text).split())
+    for chunk, times in [
+        (chunk, counts.pop(chunk)) for chunk in [*filterfalse(str.isalpha, counts)]
+    ]:
+        for word in _tokenizer()(chunk):
+            counts[word] += times
+    return counts
 
 
 def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> list[Bag]:
@@ -137,8 +144,10 @@ def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> list[Bag]:
     stop_words, stem = _stop_words(settings.stop_words), _stem_function(settings.stemmer)
     bags: list[Bag] = []
     for text in check_texts(texts):
-        words = [word for word in tokenize(text) if word not in stop_words]
-        bags.append(Counter(map(stem, words) if stem else words))
+        counts = count_words(text)
+        for word in stop_words.intersection(counts):
+            counts.pop(word)
+        bags.append(Counter(map(stem, counts.elements())) if stem else counts)
     return bags
 
 
@@ -175,9 +184,8 @@ def _tokenizer() -> Callable[[str], list[str]]:
     marks = [code for code in range(0x300, 0x1F000) if unicodedata.category(chr(code))[0] == "M"]
     runs = np.split(marks, np.flatnonzero(np.diff(marks) > 1) + 1)
     ranges = "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
-    general = RegexpTokenizer(rf"[^\W\d_][\w\u200c\u200d{ranges}]*").tokenize
-    plain = RegexpTokenizer("[a-z][a-z0-9_]*").tokenize  # the same on ASCII, and much quicker
-    return lambda text: plain(text) if text.isascii() else general(text)
+    tokenizer = RegexpTokenizer(rf"[^\W\d_][\w\u200c\u200d{ranges}]*")
+    return lru_cache(maxsize=2**16)(tokenizer.tokenize)
 
 
 def _stop_words(setting: Any) -> frozenset[str]:

@@ -1,0 +1,34 @@
+"""Text for learners that need a fixed number of columns."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction import FeatureHasher
+
+from driftlib._sharing import shared
+from driftlib.text import LtcVectorizer, bags_of_words, ltc
+
+_COLUMNS = 2**16
+
+
+class HashedLtc:
+    """ltc vectors in hashed columns, with the idf of the texts learned so far."""
+
+    def __init__(self) -> None:
+        self._n_texts = 0
+        self._df = np.zeros(_COLUMNS)
+
+    def learn(self, texts: np.ndarray) -> None:
+        self._n_texts += len(texts)
+        self._df += np.bincount(_counts(texts).indices, minlength=_COLUMNS)
+
+    def transform(self, texts: np.ndarray) -> sparse.csr_matrix:
+        # One more text than there are, or a first batch of one text would be all zeros.
+        idf = np.log((self._n_texts + 1) / np.maximum(self._df, 1)) * (self._df > 0)
+        return ltc(_counts(texts), idf)
+
+
+def _counts(texts: np.ndarray) -> sparse.csr_matrix:
+    hasher = FeatureHasher(_COLUMNS, alternate_sign=False)
+    return shared(
+        ("hashed", tuple(texts)), lambda: hasher.transform(bags_of_words(texts, LtcVectorizer()))
+    )

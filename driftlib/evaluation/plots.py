@@ -1,0 +1,119 @@
+"""Plots of results, in which a learner always has the same colour."""
+
+from itertools import cycle
+from math import ceil
+from typing import TYPE_CHECKING, Any, cast
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+if TYPE_CHECKING:
+    from driftlib.evaluation.result import Result
+
+# Okabe and Ito's palette, then Paul Tol's muted one; both are made for colour-blind readers.
+_COLORS = {
+    "full_memory": "#777777",
+    "no_memory": "#E69F00",
+    "fixed_window": "#56B4E9",
+    "global_weights": "#009E73",
+    "local_weights": "#CC79A7",
+    "adaptive_window": "#0072B2",
+    "batch_selection": "#D55E00",
+    "combined_weights": "#999933",
+    "sigmoid_weights": "#882255",
+    "ADACC": "#332288",
+    "DriftClassifier": "#000000",
+}
+_SPARE_COLORS = ("#44AA99", "#AA4499", "#DDCC77", "#CC6677", "#117733", "#88CCEE")
+
+
+def color(learner: str) -> str:
+    """Return the colour of a strategy or learner."""
+    return _COLORS.get(learner) or _SPARE_COLORS[sum(str(learner).encode()) % len(_SPARE_COLORS)]
+
+
+def label(name: Any) -> str:
+    """Return a name as a plot shows it. A dollar sign stays one, and starts no formula."""
+    if name in _COLORS and name.islower():
+        return name.replace("_", " ").capitalize()
+    return str(name).replace("$", r"\$")
+
+
+def plot_errors(
+    result: "Result",
+    stream: str | None = None,
+    learners: list[str] | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """See :meth:`Result.plot`."""
+    streams = list(result.changes) if stream is None else [stream]
+    if ax is not None and len(streams) > 1:
+        raise ValueError(f"One ax shows one stream; pass stream as one of {streams}.")
+    tables = [result._select(result.batches, name, learners) for name in streams]
+    if ax is None:
+        size = 7, 0.8 + 2.6 * len(streams)
+        axes = plt.subplots(len(streams), figsize=size, squeeze=False, layout="constrained")[1][
+            :, 0
+        ]
+    else:
+        axes = [ax]
+    for panel, name, parts in zip(axes, streams, tables, strict=True):
+        spare = cycle((shade, line) for line in ("-", "--", ":") for shade in _SPARE_COLORS)
+        for learner, rows in parts.items():
+            shade, line = (_COLORS[learner], "-") if learner in _COLORS else next(spare)
+            errors = (rows["errors"] / rows["size"]).groupby(rows["batch"])
+            mean = errors.mean()
+            panel.plot(mean.index, mean, line, color=shade, label=label(learner))
+            panel.fill_between(
+                mean.index, errors.min(), errors.max(), color=shade, alpha=0.15, lw=0
+            )
+        for change in result.changes[name]:
+            panel.axvline(change, color="0.5", linestyle=":", linewidth=1, zorder=0)
+        panel.set(xlabel="Batch", ylabel="Error", ylim=(0, None))
+        panel.set_title(label(name) if len(streams) > 1 else "")
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+    axes[0].legend(frameon=False, ncols=ceil(len(tables[0]) / 6))
+    return cast(Figure, axes[0].figure)
+
+
+def plot_weights(
+    result: "Result", stream: str | None = None, learners: list[str] | None = None
+) -> Figure:
+    """See :meth:`Result.plot_weights`."""
+    if stream is None and len(result.changes) > 1:
+        raise ValueError(f"Pass stream as one of {list(result.changes)}.")
+    stream = next(iter(result.changes)) if stream is None else stream
+    parts = result._select(result.weights, stream, learners)
+    if not parts:
+        raise ValueError("None of these learners has batch_weights_.")
+    n_columns = 2 if len(parts) == 4 else min(3, len(parts))
+    n_rows = ceil(len(parts) / n_columns)
+    size = 1.6 + 2.1 * max(n_columns, 1.5), 0.5 + 2.2 * max(n_rows, 1.4)
+    figure, axes = plt.subplots(
+        n_rows, n_columns, figsize=size, squeeze=False, sharey=True, layout="constrained"
+    )
+    shades = plt.get_cmap("Blues").with_extremes(bad="0.85")
+    for panel, (learner, rows) in zip(axes.flat, parts.items(), strict=False):
+        n_steps = rows["step"].max() + 1
+        grid = np.zeros((n_steps, n_steps))
+        np.add.at(grid, (rows["batch"], rows["step"]), rows["weight"] / rows["run"].nunique())
+        grid /= np.maximum(grid.max(axis=0), 1e-12)
+        grid[np.tril_indices(n_steps, -1)] = np.nan  # batches that have not come yet
+        image = panel.imshow(grid, origin="lower", cmap=shades, vmin=0, vmax=1)
+        for change in result.changes[stream]:
+            if change < n_steps:
+                panel.axhline(change - 0.5, color="#E69F00", linestyle=":", linewidth=1)
+        panel.set_title(label(learner))
+        panel.grid(False)
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    for panel in axes.flat[len(parts) :]:
+        panel.remove()
+    figure.supxlabel("Newest batch learned", fontsize="medium")
+    figure.supylabel("Past batch", fontsize="medium")
+    figure.colorbar(image, ax=figure.axes, label="Weight, relative to the largest", shrink=0.8)
+    return figure

@@ -1,0 +1,200 @@
+"""Predict each batch, then learn it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.utils import get_tags
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from driftlib._sharing import digest, sharing
+from driftlib._validation import check_integer, check_labels, is_text, merge_classes
+from driftlib.evaluation.hashing import HashedLtc
+from driftlib.evaluation.result import Result
+from driftlib.streams.stream import Batch, Stream
+
+
+def evaluate(
+    learners: Any,
+    streams: Stream | Iterable[Stream] | Mapping[str, Stream],
+    pos_label: Any = None,
+    *,
+    label_delay: int = 0,
+    n_jobs: int = 1,
+    progress: bool = False,
+) -> Result:
+    """Have each learner predict each batch before it is told the labels.
+
+    Scoring starts once some labels have arrived, so the first batch only trains. Learners are told
+    the set of labels in advance, as scikit-learn's ``partial_fit`` requires.
+
+    Parameters
+    ----------
+    learners : dict of estimators by name, or one estimator
+        Anything with ``partial_fit`` and ``predict``; each is cloned. One with ``transduce``
+        labels a batch with that, and one whose ``partial_fit`` takes ``X_unlabeled`` gets the
+        unlabelled rows. One that takes no texts gets ltc vectors in 65,536 hashed columns.
+    streams : Stream, list of streams, or dict of streams by name
+        Streams with the same name are runs of one experiment.
+    pos_label : optional
+        The class that recall and precision are about; by default the last in sorted order.
+    label_delay : int
+        Labels arrive this many batches late.
+    n_jobs : int
+        How many streams to work on at once; -1 for one per core. Results do not depend on it.
+    progress : bool
+        Show a bar on standard error.
+
+    Examples
+    --------
+    >>> from driftlib import DriftSVM
+    >>> from driftlib.streams import scenario
+    >>> learners = {name: DriftSVM(name) for name in ("full_memory", "adaptive_window")}
+    >>> error = evaluate(learners, scenario("A", seed=0)[6:14]).summary()["error"]
+    >>> bool(error[1] < error[0])
+    True
+    """
+    check_integer("label_delay", label_delay, minimum=0)
+    learners = _named_learners(learners)
+    # Streams with the same rows advance together, so that they can share vectors and fits.
+    groups: dict[bytes, list[_Run]] = defaultdict(list)
+    numbers: Counter[str] = Counter()
+    changes, order = {}, []
+    for name, stream in _named_streams(streams):
+        first = stream[0].X
+        run = _Run(name, numbers[name], stream, pos_label, label_delay)
+        groups[digest(first.to_numpy() if isinstance(first, pd.DataFrame) else first)].append(run)
+        # Runs of one name may change at different times; then no change is marked.
+        changes[name] = (
+            stream.changes if changes.get(name, stream.changes) == stream.changes else ()
+        )
+        order.append((name, numbers[name]))
+        numbers[name] += 1
+
+    jobs = (delayed(_advance_together)(group, learners) for group in groups.values())
+    # One BLAS thread: more gain nothing on these small products, and would change the rounding.
+    with threadpool_limits(1):
+        done = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
+        bar = tqdm(done, total=len(groups), disable=not progress, leave=False)
+        runs = {(run.name, run.number): run for group in bar for run in group}
+    scores = [row for key in order for row in runs[key].scores]
+    weights = [row for key in order for row in runs[key].weights]
+    return Result(pd.DataFrame(scores), weights, changes)
+
+
+class _Run:
+    """One stream, and the records of every learner on it."""
+
+    def __init__(self, name: str, number: int, stream: Stream, pos_label: Any, delay: int):
+        self.name, self.number, self.stream, self.delay = name, number, stream, delay
+        known = [batch.y[~pd.isna(batch.y)] for batch in stream]
+        told = [t for t, batch in enumerate(stream) if batch.labeled.any()]
+        if not told or not any(len(y) for y in known[told[0] + delay + 1 :]):
+            raise ValueError(
+                f"Stream {name!r} has nothing to score: no batch with known labels comes after "
+                "the first labels arrive. Use smaller batches or a shorter label_delay."
+            )
+        self.classes = merge_classes(*(check_labels(y, len(y)) for y in known), binary=False)
+        self.positive = self.classes[-1] if pos_label is None else pos_label
+        if self.positive not in self.classes.tolist():
+            raise ValueError(f"pos_label {pos_label!r} is not one of {self.classes.tolist()}.")
+        self.scores: list[dict[str, Any]] = []
+        self.weights: list[dict[str, Any]] = []
+
+    def step(self, t: int, pupils: dict[str, "_Pupil"]) -> None:
+        """Learn the labels that arrive just before batch t, then predict batch t."""
+        arrived = t - 1 - self.delay
+        for name, pupil in pupils.items():
+            where = {"learner": name, "stream": self.name, "run": self.number}
+            if arrived >= 0 and self.stream[arrived].labeled.any():
+                pupil.learn(arrived, self.stream[arrived], self.classes)
+                if hasattr(pupil.model, "batch_weights_"):
+                    weights = np.atleast_2d(pupil.model.batch_weights_).mean(axis=0)
+                    kept = np.flatnonzero(weights)
+                    batches = np.array(pupil.learned)[kept - len(weights)]
+                    self.weights.append(
+                        where | {"step": arrived, "batch": batches, "weight": weights[kept]}
+                    )
+            if pupil.learned:
+                X, y, _ = self.stream[t]
+                if (known := ~pd.isna(y)).any():
+                    counts = _confusion(y[known], pupil.predict(X)[known], self.positive)
+                    self.scores.append(where | {"batch": t} | counts)
+
+
+class _Pupil:
+    """A fresh copy of a learner, and the way to hand it batches."""
+
+    def __init__(self, learner: Any, stream: Stream):
+        self.model = clone(learner)
+        self.learned: list[int] = []
+        takes_text = hasattr(learner, "__sklearn_tags__") and get_tags(learner).input_tags.string
+        has_text = any(is_text(batch.X) for batch in stream)
+        self._hasher = HashedLtc() if has_text and not takes_text else None
+        self._accepts = signature(self.model.partial_fit).parameters
+
+    def learn(self, t: int, batch: Batch, classes: np.ndarray) -> None:
+        X, y, labeled = batch
+        if self._hasher:
+            self._hasher.learn(X)
+            X = self._hasher.transform(X)
+        options = {"classes": classes} if "classes" in self._accepts else {}
+        if "X_unlabeled" in self._accepts and not labeled.all():
+            options["X_unlabeled"] = X[~labeled]
+        self.model.partial_fit(X[labeled], check_labels(y[labeled], labeled.sum()), **options)
+        self.learned.append(t)
+
+    def predict(self, X: Any) -> np.ndarray:
+        label = self.model.transduce if hasattr(self.model, "transduce") else self.model.predict
+        return np.asarray(label(self._hasher.transform(X) if self._hasher else X))
+
+
+def _advance_together(runs: list[_Run], learners: dict[str, Any]) -> list[_Run]:
+    pupils = [
+        {name: _Pupil(learner, run.stream) for name, learner in learners.items()} for run in runs
+    ]
+    for t in range(1, max(len(run.stream) for run in runs)):
+        with sharing():
+            for run, group in zip(runs, pupils, strict=True):
+                if t < len(run.stream):
+                    run.step(t, group)
+    return runs
+
+
+def _confusion(truth: np.ndarray, predicted: np.ndarray, positive: Any) -> dict[str, int]:
+    tn, fp, fn, tp = np.bincount(2 * (truth == positive) + (predicted == positive), minlength=4)
+    errors = int((truth != predicted).sum())
+    return {"size": len(truth), "errors": errors, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
+
+
+def _named_learners(learners: Any) -> dict[str, Any]:
+    named = dict(learners) if isinstance(learners, Mapping) else {type(learners).__name__: learners}
+    if not named:
+        raise ValueError("There is no learner to evaluate.")
+    for name, learner in named.items():
+        if not hasattr(learner, "partial_fit"):
+            raise ValueError(
+                f"{name!r} has no partial_fit, so it cannot learn batch by batch. "
+                "Pass a dict such as {'ours': DriftSVM(), 'theirs': SGDClassifier()}."
+            )
+    return named
+
+
+def _named_streams(streams: Any) -> list[tuple[str, Stream]]:
+    if isinstance(streams, Mapping):
+        named = list(streams.items())
+    else:
+        listed = [streams] if isinstance(streams, Stream) else streams
+        named = [(getattr(stream, "name", ""), stream) for stream in listed]
+    if not named or not all(isinstance(stream, Stream) and len(stream) for _, stream in named):
+        raise ValueError(
+            "streams must be one or more Streams with batches in them. "
+            "Stream(batches) or Stream.from_arrays(X, y, batch_size) makes one."
+        )
+    return named

@@ -1,0 +1,55 @@
+"""Klinkenberg and Rüping's experiment (section 5)."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from driftlib._resources import DATA
+from driftlib._validation import check_integer
+from driftlib.evaluation import Result, evaluate
+from driftlib.learners.drift_svm import DriftSVM
+from driftlib.strategies import STRATEGIES
+from driftlib.streams import scenario
+
+PAPER_STRATEGIES = tuple(STRATEGIES)[:7]
+METRICS = ["error", "recall", "precision"]
+
+
+def run_scenarios(
+    scenarios: Iterable[str] = "ABC",
+    strategies: Iterable[str] = PAPER_STRATEGIES,
+    trials: int = 4,
+    seed: int = 0,
+    C: float = 1000.0,
+    solver: str = "auto",
+    n_jobs: int = 1,
+    progress: bool = False,
+) -> Result:
+    """Evaluate strategies on scenarios. Run k draws its stories with seed + k."""
+    check_integer("trials", trials, minimum=1)
+    learners = {name: DriftSVM(name, C=C, solver=solver) for name in strategies}
+    streams = [scenario(name, seed + run) for name in scenarios for run in range(trials)]
+    return evaluate(learners, streams, n_jobs=n_jobs, progress=progress)
+
+
+def as_table(result: Result) -> pd.DataFrame:
+    """Return a result's summary with the paper's names for its columns."""
+    return result.summary().rename(columns={"stream": "scenario", "learner": "strategy"})
+
+
+def table1(
+    trials: int = 4,
+    seed: int = 0,
+    C: float = 1000.0,
+    solver: str = "auto",
+    n_jobs: int = 1,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Compute error, recall and precision for each scenario and strategy."""
+    result = run_scenarios("ABC", PAPER_STRATEGIES, trials, seed, C, solver, n_jobs, progress)
+    return as_table(result)[["scenario", "strategy", *METRICS]]
+
+
+def published_table1() -> pd.DataFrame:
+    """Return the paper's own Table 1, measured on TREC, in the form of :func:`table1`."""
+    return pd.read_csv(DATA / "klinkenberg-rueping-table1.csv")

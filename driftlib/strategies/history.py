@@ -1,0 +1,139 @@
+"""What a strategy may know about the past, and the fits that it can ask for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftlib._sharing import digest, shared
+from driftlib._validation import check_choice, check_number
+from driftlib.strategies.archive import Archive
+from driftlib.svm.dual import Solution, check_settings, solve
+from driftlib.svm.estimates import Estimate, leave_one_out_errors, summarize, xi_alpha_values
+
+
+class Fit:
+    """The SVM that one choice of batch weights gives. :meth:`History.fit` makes it.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_batches,)
+    """
+
+    def __init__(
+        self,
+        weights: np.ndarray,
+        solution: Solution,
+        starts: np.ndarray,
+        estimate: Callable[[Solution], Estimate],
+    ):
+        self.weights = weights
+        self._solution, self._starts, self._estimate = solution, starts, estimate
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The estimated error, recall and precision on the newest batch."""
+        return self._estimate(self._solution)
+
+    @property
+    def estimated_error(self) -> float:
+        """The estimated leave-one-out error on the newest batch (eq. 14)."""
+        return self.estimate.error
+
+    @cached_property
+    def batch_errors(self) -> np.ndarray:
+        """The share of each batch's rows that this SVM gets wrong, whatever the batch's weight."""
+        wrong = (self._solution.scores > 0) != (self._solution.y > 0)
+        return np.add.reduceat(wrong, self._starts[:-1], dtype=int) / np.diff(self._starts)
+
+
+class History:
+    """The labelled batches that a learner remembers. A learner hands one to its strategy.
+
+    It answers "fit with these weights". It solves no problem twice, and starts each from the most
+    similar one that it has solved, so a search is quickest if it moves in small steps.
+
+    Attributes
+    ----------
+    ages : ndarray of shape (n_batches,)
+        Oldest first; 0 for the newest batch.
+    sizes : ndarray of shape (n_batches,)
+        The number of rows in each batch.
+    """
+
+    def __init__(
+        self,
+        archive: Archive,
+        signs: np.ndarray,
+        C: float,
+        solver: str = "auto",
+        estimate: str = "xi_alpha",
+        rho: float = 1.0,
+    ):
+        check_settings(C, solver)
+        check_choice("estimate", estimate, ("xi_alpha", "leave_one_out"))
+        check_number("rho", rho, minimum=0)
+        self.sizes = np.array(archive.sizes)
+        self.ages = np.arange(len(self.sizes))[::-1]
+        self._starts = np.append(0, np.cumsum(self.sizes))
+        self._signs, self._C, self._solver = signs, C, solver
+        self._gram = gram = archive.gram()
+        # Shared with the histories of other learners, or other labels, on the same rows.
+        self._solved: dict[bytes, tuple[np.ndarray, Solution]] = shared(
+            ("solved", archive.key, C, solver), dict
+        )
+        self._fits: dict[bytes, Fit] = {}
+        newest = np.arange(self._starts[-2], self._starts[-1])
+
+        # A closure, as a fit that pointed back here would keep the Gram matrix from being freed.
+        def on_newest_batch(solution: Solution) -> Estimate:
+            if estimate == "xi_alpha":
+                flagged = xi_alpha_values(gram, solution, rho)[newest] >= 1
+            else:
+                flagged = leave_one_out_errors(gram, solution, newest, solver)
+            return summarize(flagged, signs[newest])
+
+        self._estimate = on_newest_batch
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def fit(self, weights: ArrayLike) -> Fit:
+        """Train an SVM in which each row has its batch's weight."""
+        weights = self._checked(weights)
+        if (key := weights.tobytes()) not in self._fits:
+            self._fits[key] = Fit(weights, self._solution(weights), self._starts, self._estimate)
+        return self._fits[key]
+
+    def _solution(self, weights: np.ndarray) -> Solution:
+        upper = np.repeat(self._C * weights, self.sizes)
+        key = digest(weights, np.packbits(self._signs[upper > 0] > 0))
+        if key not in self._solved:
+            solution = solve(self._gram, self._signs, upper, self._solver, self._start(weights))
+            self._solved[key] = weights, solution
+        solution = self._solved[key][1]
+        # Labels outside the training set may differ in the history that solved it.
+        return solution if solution.y is self._signs else replace(solution, y=self._signs)
+
+    def _start(self, weights: np.ndarray) -> np.ndarray | None:
+        own = [item for item in self._solved.values() if np.array_equal(item[1].y, self._signs)]
+        if not (candidates := own or list(self._solved.values())):
+            return None
+        distances = np.abs(np.array([item[0] for item in candidates]) - weights).sum(axis=1)
+        nearest = candidates[np.argmin(distances)][1]
+        return nearest.alpha * (nearest.y == self._signs)
+
+    def _checked(self, weights: ArrayLike) -> np.ndarray:
+        weights = np.array(weights, dtype=float)
+        if weights.shape != (len(self),):
+            raise ValueError(
+                f"A strategy must give one weight to each of the {len(self)} batches, "
+                f"not an array of shape {weights.shape}."
+            )
+        if not ((np.isfinite(weights) & (weights >= 0)).all() and weights.any()):
+            raise ValueError(
+                f"Batch weights must be finite, not negative and not all zero, but are {weights}."
+            )
+        return weights

@@ -1,0 +1,74 @@
+"""Strategies that keep or drop whole batches (sections 4.1, 4.3 and 5.1)."""
+
+from math import ceil
+
+import numpy as np
+
+from driftlib._validation import check_integer, check_number
+from driftlib.strategies.base import Strategy, best_of
+from driftlib.strategies.history import History
+
+
+class FullMemory(Strategy):
+    """Keep every batch."""
+
+    def weights(self, history: History) -> np.ndarray:
+        return np.ones(len(history))
+
+
+class NoMemory(Strategy):
+    """Keep only the newest batch."""
+
+    def weights(self, history: History) -> np.ndarray:
+        return (history.ages == 0).astype(float)
+
+
+class FixedWindow(Strategy):
+    """Keep the newest ``size`` batches."""
+
+    def __init__(self, size: int = 3):
+        self.size = size
+
+    def weights(self, history: History) -> np.ndarray:
+        check_integer("size", self.size, minimum=1)
+        return (history.ages < self.size).astype(float)
+
+
+class AdaptiveWindow(Strategy):
+    """Keep the window whose SVM has the lowest estimated error on the newest batch.
+
+    Parameters
+    ----------
+    growth : float
+        Each window that is tried is at least this many times as long as the one before. 1 tries
+        them all, as the paper does. For long histories, 2 tries 1, 2, 4, 8, … and all batches.
+    """
+
+    def __init__(self, growth: float = 1.0):
+        self.growth = growth
+
+    def weights(self, history: History) -> np.ndarray:
+        check_number("growth", self.growth, minimum=1)
+        sizes = [1]
+        while sizes[-1] < len(history):
+            sizes.append(max(sizes[-1] + 1, ceil(sizes[-1] * self.growth)))
+        return best_of((history.ages < size for size in sizes), history)
+
+
+class BatchSelection(Strategy):
+    """Keep the batches on which the newest batch's own SVM does well, and the newest.
+
+    Parameters
+    ----------
+    factor : float
+        A batch is kept if its error is below this multiple of the newest one's estimated error.
+    """
+
+    def __init__(self, factor: float = 2.0):
+        self.factor = factor
+
+    def weights(self, history: History) -> np.ndarray:
+        check_number("factor", self.factor, above=0)
+        newest = history.ages == 0
+        local = history.fit(newest)
+        return (newest | (local.batch_errors < self.factor * local.estimated_error)).astype(float)

@@ -1,0 +1,138 @@
+"""One weighted SVM problem: choosing its solver, and making its solution unique."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from sklearn.exceptions import ConvergenceWarning
+
+from driftlib._validation import check_choice, check_number
+from driftlib.svm import qp
+from driftlib.svm.gram import Gram
+from driftlib.svm.smo import solve_smo
+
+TOLERANCE = 1e-3  # on the scores' distance from the optimality conditions, as in libsvm
+_NEGLIGIBLE = 1e-8  # of the largest weight; a thinner box only upsets the interior-point method
+_STEPS_PER_ROW = 200  # text needs about 3
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A solved problem. Every array but ``coef`` has one entry per row of the Gram matrix."""
+
+    y: np.ndarray  # ±1
+    upper: np.ndarray  # each α's bound; 0 for a row that takes no part
+    alpha: np.ndarray
+    support: np.ndarray  # mask of the support vectors
+    coef: np.ndarray
+    intercept: float
+    scores: np.ndarray  # w·x + b
+
+    @property
+    def slack(self) -> np.ndarray:
+        return np.maximum(0, 1 - self.y * self.scores)
+
+    @property
+    def objective(self) -> float:
+        """The dual objective (eq. 6), which at the optimum equals the primal one (eq. 9)."""
+        return float(self.alpha.sum() - self.coef @ self.coef / 2)
+
+
+def check_settings(C: float, solver: str) -> None:
+    check_number("C", C, above=0)
+    check_choice("solver", solver, ("auto", "cvxopt", "smo"))
+
+
+def solve(
+    gram: Gram,
+    y: np.ndarray,
+    upper: np.ndarray,
+    solver: str = "auto",
+    start: np.ndarray | None = None,
+    tolerance: float = TOLERANCE,
+) -> Solution:
+    """Solve the dual with labels y = ±1 and boxes 0 ≤ α ≤ upper.
+
+    ``start`` is the α of a similar problem; it need not be feasible. "auto" means SMO, except on
+    few columns, where SMO can need millions of steps and cvxopt's QP is cheap.
+    """
+    upper = np.where(upper > _NEGLIGIBLE * upper.max(), upper, 0.0)
+    active = upper > 0
+    if np.ptp(y[active]) == 0:  # one class: predict it
+        sign, nothing = float(y[active][0]), np.zeros(gram.n_rows)
+        coef = np.zeros(gram.X.shape[1])
+        return Solution(y, upper, nothing, nothing > 0, coef, sign, nothing + sign)
+
+    shape = int(active.sum()), len(gram.used_columns)
+    qp_possible = qp.fits_in_memory(*shape)
+    few_columns = qp.is_low_rank(*shape) and shape[1] <= 200 and qp_possible
+    converged = False
+    if solver == "smo" or (solver == "auto" and not few_columns):
+        max_steps = 5_000 + _STEPS_PER_ROW * shape[0]
+        alpha, converged = solve_smo(gram, y, upper, start, tolerance, max_steps)
+        support = alpha > 0
+    by_qp = solver == "cvxopt" or (not converged and qp_possible)
+    if by_qp:
+        alpha, support = np.zeros(gram.n_rows), np.zeros(gram.n_rows, dtype=bool)
+        X = gram.X[active][:, gram.used_columns]
+        alpha[active], multipliers = qp.solve_qp(X, y[active], upper[active])
+        support[active] = alpha[active] > multipliers
+
+    _share_among_twins(*gram.twins, y, upper, alpha, support)
+    coef, scores = gram.scores(alpha * y)
+    intercept = _best_intercept((y - scores)[active], y[active], upper[active])
+    solution = Solution(y, upper, alpha, support, coef, intercept, scores + intercept)
+    if not (_is_optimal(solution) if by_qp else converged):
+        warnings.warn(
+            "The SVM solver stopped short of the optimum. Scale the columns, or lower C.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return solution
+
+
+def _is_optimal(solution: Solution) -> bool:
+    """Compare the primal and the dual objective, whatever status cvxopt gave."""
+    primal = solution.coef @ solution.coef / 2 + solution.upper @ solution.slack
+    return bool(abs(primal - solution.objective) <= 1e-3 * primal)
+
+
+def _best_intercept(kinks: np.ndarray, y: np.ndarray, upper: np.ndarray) -> float:
+    """Minimise the primal over b, taking the middle where it is flat, as libsvm does.
+
+    Row i's hinge has its kink at b = yᵢ − w·xᵢ. The slope starts at minus the positive rows' total
+    weight, and each kink adds its row's weight.
+    """
+    order = np.argsort(kinks)
+    passed, positive = np.cumsum(upper[order]), upper[y > 0].sum()
+    ends = np.searchsorted(passed, [positive * (1 - 1e-12), positive * (1 + 1e-12)])
+    return float(kinks[order[np.minimum(ends, len(order) - 1)]].mean())
+
+
+@njit(cache=True, nogil=True)
+def _share_among_twins(
+    rows: np.ndarray,
+    groups: np.ndarray,
+    y: np.ndarray,
+    upper: np.ndarray,
+    alpha: np.ndarray,
+    support: np.ndarray,
+) -> None:
+    """Spread α over equal rows of one label, as evenly as their boxes allow.
+
+    The problem fixes only their sum, but the ξα estimate looks at each.
+    """
+    keys = 2 * groups + (y[rows] > 0)
+    size = 2 * len(y)
+    left, waiting, any_support = np.zeros(size), np.zeros(size), np.zeros(size, dtype=np.bool_)
+    for row, key in zip(rows, keys):  # noqa: B905, numba has no strict zip
+        left[key] += alpha[row]
+        waiting[key] += 1
+        any_support[key] |= support[row]
+    for at in np.argsort(upper[rows]):
+        row, key = rows[at], keys[at]
+        alpha[row] = min(upper[row], max(left[key], 0) / waiting[key])
+        support[row] = any_support[key] and alpha[row] > 0
+        left[key] -= alpha[row]
+        waiting[key] -= 1

@@ -1,0 +1,164 @@
+"""Training rows and their dot products, shared by every fit on those rows."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+# Dot products among this many rows take 400 MB. Larger problems are solved block by block.
+MAX_ROWS = 10_000
+
+
+class Products(NamedTuple):
+    """A float32 Gram matrix whose rows are computed when first needed, by :func:`fill_row`."""
+
+    matrix: np.ndarray
+    filled: np.ndarray
+    diagonal: np.ndarray
+    # The examples, row by row.
+    row_starts: np.ndarray
+    row_columns: np.ndarray
+    row_values: np.ndarray
+    # Frequent columns are dense, so that adding one vectorises. The slot of any other is -1.
+    slots: np.ndarray
+    frequent: np.ndarray
+    # Rare columns: an inverted index.
+    column_starts: np.ndarray
+    column_rows: np.ndarray
+    column_values: np.ndarray
+
+
+class Gram:
+    """The rows X of a family of SVM problems, with what does not depend on labels or weights."""
+
+    def __init__(self, X: Any) -> None:
+        self.X = sparse.csr_matrix(X, dtype=np.float64)
+        if not (self.X.has_canonical_format and self.X.data.all()):
+            self.X = self.X.copy()
+            self.X.sum_duplicates()
+            self.X.eliminate_zeros()
+        self.n_rows = self.X.shape[0]
+        self.first_cached = max(0, self.n_rows - MAX_ROWS)
+
+    @cached_property
+    def squared_norms(self) -> np.ndarray:
+        return np.bincount(self._row_of_value, self.X.data**2, self.n_rows)
+
+    @cached_property
+    def signed(self) -> np.ndarray:
+        """Mask of the rows that have a negative value."""
+        return np.bincount(self._row_of_value[self.X.data < 0], minlength=self.n_rows) > 0
+
+    @cached_property
+    def used_columns(self) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.X.indices))
+
+    @cached_property
+    def twins(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that equal another row, and for each a number that it shares with its equals."""
+        # Equal rows have the same random projection to the last bit; unequal ones almost never do.
+        direction = np.random.default_rng(0).standard_normal(self.X.shape[1])
+        _, groups, sizes = np.unique(self.X @ direction, return_inverse=True, return_counts=True)
+        rows = np.flatnonzero(sizes[groups] > 1)
+        return rows, groups[rows]
+
+    @cached_property
+    def products(self) -> Products:
+        """Dot products among the rows from ``first_cached`` on."""
+        return products_of(self.X[self.first_cached :] if self.first_cached else self.X)
+
+    @property
+    def _row_of_value(self) -> np.ndarray:
+        return np.repeat(np.arange(self.n_rows), np.diff(self.X.indptr))
+
+    def scores(self, beta: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Return w = Σ βᵢxᵢ, and w·x for each row. Both β and the result start at row ``first``."""
+        X = self.X
+        return _scores(X.indptr[first:], X.indices, X.data, X.shape[1], beta)
+
+
+def products_of(X: sparse.csr_matrix) -> Products:
+    n_rows, n_columns = X.shape
+    matrix = np.empty((n_rows, n_rows), dtype=np.float32)
+    filled = np.zeros(n_rows, dtype=bool)
+    if X.nnz > n_rows * n_columns / 4:
+        # Σβ = 0 makes the problem blind to a shift, and centring saves float32's few digits.
+        dense = X.toarray()
+        dense = (dense - dense.mean(axis=0)).astype(np.float32)
+        np.matmul(dense, dense.T, out=matrix)
+        filled[:] = True
+        X = sparse.csr_matrix(X.shape)
+    rows = X.indptr.astype(np.uint32), X.indices.astype(np.uint32), X.data.astype(np.float32)
+    diagonal, *columns = _index_columns(*rows, n_columns)
+    return Products(
+        matrix, filled, matrix.diagonal().copy() if filled[0] else diagonal, *rows, *columns
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def fill_row(products: Products, i: int) -> None:
+    p = products
+    row = p.matrix[i]
+    row[:] = 0
+    for at in range(p.row_starts[i], p.row_starts[i + 1]):
+        column, value = p.row_columns[at], p.row_values[at]
+        if p.slots[column] >= 0:
+            others = p.frequent[p.slots[column]]
+            for k in range(len(row)):
+                row[k] += value * others[k]
+        else:
+            rows = p.column_rows[p.column_starts[column] : p.column_starts[column + 1]]
+            values = p.column_values[p.column_starts[column] : p.column_starts[column + 1]]
+            for k in range(len(rows)):
+                row[rows[k]] += value * values[k]
+    p.filled[i] = True
+
+
+@njit(cache=True, nogil=True)
+def _index_columns(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int
+) -> tuple:
+    n_rows = len(starts) - 1
+    sizes = np.zeros(n_columns, dtype=np.int64)
+    for column in columns:
+        sizes[column] += 1
+    is_frequent = sizes > n_rows // 10
+    slots = np.where(is_frequent, np.cumsum(is_frequent) - 1, -1)
+    frequent = np.zeros((is_frequent.sum(), n_rows), dtype=np.float32)
+    column_starts = np.zeros(n_columns + 1, dtype=np.int64)
+    column_starts[1:] = np.cumsum(np.where(is_frequent, 0, sizes))
+    column_rows = np.empty(column_starts[-1], dtype=np.uint32)
+    column_values = np.empty(column_starts[-1], dtype=np.float32)
+    diagonal = np.zeros(n_rows, dtype=np.float32)
+    free = column_starts.copy()
+    for i in range(n_rows):
+        for at in range(starts[i], starts[i + 1]):
+            column, value = columns[at], values[at]
+            diagonal[i] += value * value
+            if is_frequent[column]:
+                frequent[slots[column], i] = value
+            else:
+                column_rows[free[column]], column_values[free[column]] = i, value
+                free[column] += 1
+    return diagonal, slots, frequent, column_starts, column_rows, column_values
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _scores(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int, beta: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    # Unsigned indices spare numba its test for negative ones.
+    w = np.zeros(n_columns)
+    for i in range(len(beta)):
+        if beta[i] != 0:
+            for at in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+                w[np.uint32(columns[at])] += beta[i] * values[at]
+    scores = np.empty(len(beta))
+    for i in range(len(beta)):
+        total = 0.0
+        for at in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            total += w[np.uint32(columns[at])] * values[at]
+        scores[i] = total
+    return w, scores
