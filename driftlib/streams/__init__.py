@@ -1,7 +1,20 @@
 """Sources of batches: simulated scenarios, public data sets and your own files."""
 
 from driftlib.streams.corpus import Corpus, reuters
+from driftlib.streams.files import FileStream, read_stream
+from driftlib.streams.hyperplanes import hyperplane
 from driftlib.streams.scenarios import Scenario, TopicStream, scenario
 from driftlib.streams.stream import Batch, Stream
 
-__all__ = ["Batch", "Corpus", "Scenario", "Stream", "TopicStream", "reuters", "scenario"]
+__all__ = [
+    "Batch",
+    "Corpus",
+    "FileStream",
+    "Scenario",
+    "Stream",
+    "TopicStream",
+    "hyperplane",
+    "read_stream",
+    "reuters",
+    "scenario",
+]
