@@ -1,0 +1,46 @@
+title: Learning under concept drift
+author: the driftlib contributors
+copyright: "2026"
+only_build_toc_files: true
+
+# `driftlib book` runs the notebooks through papermill before Jupyter Book sees them.
+execute:
+  execute_notebooks: "off"
+
+# Left empty, the address is taken from the git remote. While neither names a repository on GitHub,
+# the book has no source, Binder or Colab buttons.
+repository:
+  url: ""
+  branch: main
+
+bibtex_bibfiles: [book/references.bib]
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
+    - sphinx-mathjax-offline
+  config:
+    autodoc_default_options:
+      exclude-members: set_fit_request, set_partial_fit_request, set_predict_request, set_score_request, set_transform_request
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    bibtex_reference_style: author_year
+    copybutton_exclude: .linenos, .gp, .go
+    html_css_files: [driftlib.css]
+    html_static_path: [book/_static]
+    html_theme_options:
+      navbar_persistent: [] # or search shows twice and the phone menu does not open
+    myst_heading_anchors: 3
+    napoleon_use_ivar: true
+    napoleon_use_param: false
+    napoleon_use_rtype: false
+    nb_merge_streams: true
+    # page.figure gives Jupyter HTML, and the book a directive that numbers the figure.
+    nb_mime_priority_overrides: [[html, text/markdown, 5]]
+    nb_render_markdown_format: myst

@@ -1,0 +1,3 @@
+format: jb-book
+root: book/intro
+parts: []

@@ -1,0 +1,160 @@
+"""Run a notebook through papermill, and tell whether an earlier run still holds."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from difflib import get_close_matches
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import nbformat
+import papermill
+from joblib import cpu_count
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from papermill.engines import NotebookExecutionManager
+from traitlets.config import Config
+
+from driftlib._resources import ROOT
+from driftlib.publishing import provenance
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+
+
+def chapters(root: Path = ROOT) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((root / "notebooks").glob("*.ipynb"))}
+
+
+def unknown(kind: str, name: str, choices: Sequence[str]) -> ValueError:
+    """Return the error for a name that is not among the choices, with the nearest of them."""
+    folded = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(name.lower(), folded, n=1)
+    hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
+    return ValueError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def read(path: Path) -> NotebookNode:
+    try:
+        notebook = nbformat.read(path, as_version=4)
+        return nbformat.v4.upgrade(notebook)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise ValueError(f"{path} is not a Jupyter notebook; save it as .ipynb.") from error
+
+
+def write(path: Path, text: str) -> None:
+    """Write a file whole or not at all, even if the process is killed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
+
+
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    return [output for cell in code_cells(notebook) for output in cell.outputs]
+
+
+def execute(
+    notebook: NotebookNode, parameters: Mapping[str, Any] | None = None, folder: Path | None = None
+) -> NotebookNode:
+    """Return an executed copy of the notebook, run in `folder` on one thread of this Python.
+
+    A failure is not raised: ``metadata.driftlib.error`` of the copy describes it, and is None
+    after success. ``metadata.driftlib.files`` has the hashes of the files that the run read.
+    """
+    folder = (folder or Path.cwd()).resolve()
+    source = deepcopy(notebook)
+    source.metadata.kernelspec = {
+        "name": "python3",
+        "display_name": "Python 3",
+        "language": "python",
+    }
+    executed = papermill.execute_notebook(source, None, dict(parameters or {}), prepare_only=True)
+    progress = NotebookExecutionManager(executed, progress_bar=False, autosave_cell_every=0)
+    with TemporaryDirectory(prefix="driftlib-", ignore_cleanup_errors=True) as scratch:
+        log = Path(scratch, "read")
+        log.touch()
+        error = None
+        progress.notebook_start()
+        try:
+            papermill.engines.NBClientEngine.execute_managed_notebook(
+                progress,
+                "python3",
+                kernel_manager_class=_kernel_manager(log),
+                resources={"metadata": {"path": str(folder)}},
+                config=_private_sockets(scratch),
+                start_timeout=180,
+            )
+        except DeadKernelError:
+            error = "The kernel died, perhaps for lack of memory."
+        progress.notebook_complete()
+        paths = [os.fsdecode(path) for path in log.read_bytes().split(b"\0") if path]
+    executed = progress.nb
+    executed.metadata.driftlib = {
+        "error": error or _first_error(executed),
+        "files": provenance.files_read(paths, folder),
+    }
+    return executed
+
+
+def still_valid(path: Path, key: str, folder: Path) -> bool:
+    """Whether `path` holds a successful run with this key, none of whose files has changed."""
+    try:
+        record = json.loads(path.read_bytes())["metadata"]["driftlib"]
+        same = record["key"] == key and record["error"] is None
+        return same and provenance.unchanged(record["files"], folder)
+    except (OSError, ValueError, KeyError):
+        return False
+
+
+def in_parallel(run: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> Iterator[R]:
+    """Yield results as they come. Threads suffice, as each only waits for its kernel."""
+    with ThreadPool(max(1, min(jobs or cpu_count(), len(tasks)))) as pool:
+        yield from pool.imap_unordered(run, tasks)
+
+
+def _kernel_manager(log: Path) -> type[AsyncKernelManager]:
+    """Start this very Python, wherever the user's own "python3" kernel points."""
+    watch = f"__import__('driftlib.publishing._watch', fromlist=['']).start({str(log)!r})"
+    spec = KernelSpec(
+        argv=[
+            *(sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"),
+            f"--IPKernelApp.code_to_run={watch}",
+        ],
+        env=dict.fromkeys(_THREAD_LIMITS, "1"),
+        language="python",
+    )
+    return type("KernelManager", (AsyncKernelManager,), {"kernel_spec": spec})
+
+
+def _private_sockets(scratch: str) -> Config:
+    """Use socket files where they work, since kernels that start together race for TCP ports."""
+    usable = os.name == "posix" and len(os.fsencode(scratch)) < 90
+    return Config(KernelManager={"transport": "ipc", "ip": f"{scratch}/socket"} if usable else {})
+
+
+def _first_error(executed: NotebookNode) -> str | None:
+    for cell in code_cells(executed):
+        if "raises-exception" not in cell.metadata.get("tags", []):
+            for output in cell.outputs:
+                if output.output_type == "error":
+                    return f"In [{cell.execution_count}] {output.ename}: {output.evalue}"
+    return None

@@ -1,0 +1,89 @@
+"""What a notebook's result depends on: code, data, versions and parameters."""
+
+import hashlib
+import json
+import os
+import platform
+import site
+import sys
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any
+
+import driftlib
+from driftlib._resources import DATA
+
+_PACKAGE = Path(driftlib.__file__).resolve().parent
+_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/System", "/Library")
+
+
+def digest(path: Path) -> str | None:
+    """Return the SHA-256 of a file or of the names in a folder; None if it cannot be read."""
+    try:
+        if path.is_dir():
+            return fingerprint(sorted(set(os.listdir(path)) - {"__pycache__"}))
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        pass
+    return None
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def environment() -> dict[str, Any]:
+    """Describe what every notebook runs on: installed versions, the library and its data."""
+    # Where a package is installed twice, the first on the path is the one imported.
+    installed = reversed([package.metadata for package in metadata.distributions()])
+    versions = {about["Name"].lower(): about["Version"] for about in installed if "Name" in about}
+    versions |= {"python": platform.python_version(), "driftlib": driftlib.__version__}
+    code = _digests(path for path in _PACKAGE.rglob("*.py") if DATA not in path.parents)
+    downloads = os.environ.get("DRIFTLIB_DATA")
+    return {
+        "versions": dict(sorted(versions.items())),
+        "library": fingerprint(code),
+        "data": _digests(
+            (path for path in DATA.rglob("*") if "__pycache__" not in path.parts), DATA
+        ),
+        "downloads": _digests(Path(downloads).glob("*"), Path(downloads)) if downloads else {},
+    }
+
+
+def files_read(paths: Iterable[str], folder: Path) -> dict[str, str]:
+    """Hash those of the paths a kernel read that `environment` does not already account for.
+
+    Paths inside the kernel's working `folder` are given relative to it.
+    """
+    known = [sys.prefix, sys.base_prefix, site.getusersitepackages(), _PACKAGE, DATA, *_SYSTEM]
+    known += filter(None, [os.environ.get("DRIFTLIB_DATA")])
+    # A notebook may itself be run from somewhere below one of these.
+    covered = [Path(root).resolve() for root in known]
+    covered = [root for root in covered if not folder.is_relative_to(root) or root == _PACKAGE]
+    found = {}
+    for name in paths:
+        path = Path(name)
+        if path.suffix == ".pyc" and path.parent.name == "__pycache__":
+            path = Path(source_from_cache(name))
+        real = path.resolve()
+        if any(path.is_relative_to(root) or real.is_relative_to(root) for root in covered):
+            continue
+        if {"matplotlib", ".matplotlib", ".ipython"} & set(path.parts):
+            continue  # font lists and settings
+        if hashed := digest(path):
+            found[str(path.relative_to(folder) if path.is_relative_to(folder) else path)] = hashed
+    return dict(sorted(found.items()))
+
+
+def unchanged(files: Mapping[str, str], folder: Path) -> bool:
+    return all(digest(folder / name) == hashed for name, hashed in files.items())
+
+
+def _digests(paths: Iterable[Path], root: Path = _PACKAGE) -> dict[str, str | None]:
+    return {
+        path.relative_to(root).as_posix(): digest(path) for path in sorted(paths) if path.is_file()
+    }
