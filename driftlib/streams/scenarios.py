@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ class Scenario:
         How many documents to draw of each topic, including those that are never relevant.
         By default, 2,608 Reuters stories of five topics.
     corpus : Corpus, optional
-        The embedded Reuters stories by default.
+        By default the embedded Reuters stories, without the few whose text is only a date.
     name : str
 
     Examples
@@ -100,7 +101,7 @@ class Scenario:
         return cls({"trade": list(first), "acq": [1 - share for share in first]}, name=name)
 
     def stream(self, seed: int = 0) -> TopicStream:
-        """Draw one run. With one seed, scenarios that differ in schedule alone share their texts."""
+        """Draw one run. With one seed, scenarios that differ only in schedule share texts."""
         check_integer("seed", seed, minimum=0)
         relevance, n_batches = self._schedules()
         rng = np.random.default_rng(seed)
@@ -130,7 +131,7 @@ class Scenario:
         return {topic: given.get(topic, np.zeros(shape)) for topic in self.sizes}, shape[0]
 
     def _sample(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        corpus = reuters() if self.corpus is None else self.corpus
+        corpus = _reuters_with_text() if self.corpus is None else self.corpus
         pools: dict[Any, list[str]] = {topic: [] for topic in self.sizes}
         seen = set()
         for text, tags in zip(corpus.texts, corpus.topics, strict=True):
@@ -149,6 +150,14 @@ class Scenario:
             texts += [pools[topic][i] for i in rng.choice(len(pools[topic]), size, replace=False)]
             topics += [topic] * size
         return np.array(texts, dtype=object), np.array(topics, dtype=object)
+
+
+@cache
+def _reuters_with_text() -> Corpus:
+    # A bare date becomes a row of zeros, and at C = 1000 one such row pins the intercept at ±1.
+    stories = reuters()
+    kept = [row for row, text in enumerate(stories.texts) if len(text.split(maxsplit=2)) > 2]
+    return Corpus(stories.texts[kept], [stories.topics[row] for row in kept], stories.ids[kept])
 
 
 def scenario(name: str, seed: int = 0) -> TopicStream:
