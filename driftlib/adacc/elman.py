@@ -1,0 +1,86 @@
+"""An Elman network that learns a sequence of vectors by backpropagation through time.
+
+    h[t] = tanh(W_in x[t] + W_context h[t-1] + b_hidden)
+    output[t] = W_out h[t] + b_out
+
+The parameters are one flat vector: the matrix [W_in, W_context, b_hidden], then [W_out, b_out].
+"""
+
+import numpy as np
+from numba import njit
+
+N_HIDDEN = 11
+EPOCHS = 300
+LEARNING_RATE = 0.01
+WEIGHT_DECAY = 0.01
+
+
+def initial_parameters(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Small random weights for inputs and outputs of this size."""
+    return rng.normal(0, 0.1, N_HIDDEN * (size + N_HIDDEN + 1) + size * (N_HIDDEN + 1))
+
+
+@njit(cache=True)
+def _matrices(parameters: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    cut = N_HIDDEN * (size + N_HIDDEN + 1)
+    return parameters[:cut].reshape(N_HIDDEN, -1), parameters[cut:].reshape(size, -1)
+
+
+@njit(cache=True, fastmath=True)
+def forward(parameters: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the outputs, and the hidden layer's feed [x[t], h[t-1], 1] up to one step past."""
+    n_steps, size = inputs.shape
+    to_hidden, to_output = _matrices(parameters, size)
+    feeds, outputs = np.zeros((n_steps + 1, size + N_HIDDEN + 1)), np.zeros((n_steps, size))
+    for t in range(n_steps):
+        for i in range(size):
+            feeds[t, i] = inputs[t, i]
+        feeds[t, -1] = feeds[t + 1, -1] = 1.0
+        for unit in range(N_HIDDEN):
+            total = 0.0
+            for i in range(feeds.shape[1]):
+                total += to_hidden[unit, i] * feeds[t, i]
+            feeds[t + 1, size + unit] = np.tanh(total)
+        for i in range(size):
+            for unit in range(N_HIDDEN + 1):
+                outputs[t, i] += to_output[i, unit] * feeds[t + 1, size + unit]
+    return outputs, feeds
+
+
+@njit(cache=True, fastmath=True)
+def gradient(parameters: np.ndarray, inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The gradient of (|outputs - targets|² + WEIGHT_DECAY |parameters|²) / 2."""
+    n_steps, size = inputs.shape
+    outputs, feeds = forward(parameters, inputs)
+    result = WEIGHT_DECAY * parameters
+    to_hidden, to_output = _matrices(parameters, size)
+    by_hidden, by_output = _matrices(result, size)
+    blame, blame_before = np.zeros(N_HIDDEN + 1), np.zeros(N_HIDDEN + 1)
+    for t in range(n_steps - 1, -1, -1):
+        for i in range(size):
+            miss = outputs[t, i] - targets[t, i]
+            for unit in range(N_HIDDEN + 1):
+                by_output[i, unit] += miss * feeds[t + 1, size + unit]
+                blame[unit] += miss * to_output[i, unit]
+        blame_before[:] = 0.0
+        for unit in range(N_HIDDEN):
+            delta = blame[unit] * (1 - feeds[t + 1, size + unit] ** 2)
+            for i in range(feeds.shape[1]):
+                by_hidden[unit, i] += delta * feeds[t, i]
+            for earlier in range(N_HIDDEN):
+                blame_before[earlier] += delta * to_hidden[unit, size + earlier]
+        blame, blame_before = blame_before, blame
+    return result
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def train(parameters: np.ndarray, inputs: np.ndarray, targets: np.ndarray) -> None:
+    """Fit the parameters in place, by Adam on the whole sequence."""
+    mean, square = np.zeros(len(parameters)), np.zeros(len(parameters))
+    for epoch in range(1, EPOCHS + 1):
+        slopes = gradient(parameters, inputs, targets)
+        rate = LEARNING_RATE * np.sqrt(1 - 0.999**epoch) / (1 - 0.9**epoch)
+        for i in range(len(parameters)):
+            mean[i] = 0.9 * mean[i] + 0.1 * slopes[i]
+            square[i] = 0.999 * square[i] + 0.001 * slopes[i] ** 2
+            parameters[i] -= rate * mean[i] / (np.sqrt(square[i]) + 1e-8)

@@ -1,0 +1,304 @@
+"""The ADACC estimator: input checks, labels, and the alternation of learning and checking."""
+
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array, check_random_state, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from driftlib._validation import check_labels, is_text, merge_classes
+from driftlib.adacc.general import GeneralPool
+from driftlib.adacc.memory import check_stability
+from driftlib.adacc.pool import Pool, Rows
+from driftlib.adacc.settings import Settings, resolve
+from driftlib.adacc.state import CHECK, State
+
+_LARGEST_VALUE = 1e100  # Beyond it, products of weights and values could overflow.
+
+
+class ADACC(ClassifierMixin, BaseEstimator):
+    """Anticipative dynamic adaptation to concept change, for two classes, row by row.
+
+    A pool of learners adapts by replacing one of its worse half at regular times. When its better
+    half agrees and is right, the concept is kept as a snapshot. The snapshots, and a forecast of
+    the next one, compete with the pool on the most recent examples.
+
+    Parameters
+    ----------
+    preset : {"paper", "strong"}
+        ``"paper"``: perceptrons, of which the best candidate alone predicts. ``"strong"``:
+        passive-aggressive learners with replays, a weighted vote, averaged snapshots, and
+        allowance for label noise. A parameter left at ``None`` takes the preset's value.
+    max_snapshots : int
+        The size of the memory. 0 turns off memory and anticipation.
+    anticipation : {"elman", "linear", "great_circle", "placebo", None}
+        How the next snapshot is forecast: by an Elman network, by repeating the last step, by
+        repeating the last turn, at random (a control for experiments), or not at all.
+    forget : {"least_recurring", "oldest"}
+        The snapshot that a full memory drops. Of equally recurring ones, the oldest goes.
+    estimator : classifier with ``partial_fit``, optional
+        Replaces the preset's learners, on a path that is thousands of times slower. Anticipation
+        needs it to have ``coef_``. The first call must show or name both classes.
+    n_learners : int, optional
+        N, the size of the pool; 10.
+    evaluation_window : int, optional
+        τ_eval, the number of latest examples on which candidates are ranked; 20.
+    maturity : int, optional
+        τ_mat, the examples between replacements, for which a new learner is safe; 20.
+    stability_window : int, optional
+        τ_s, the examples between stability checks, and those that a check uses; 100.
+    stability_threshold : float, optional
+        θ_I, the stability index above which a snapshot is considered; 0.9.
+    redundancy_threshold : float, optional
+        θ_d. A snapshot is kept if its kappa with every stored one is below this; 0.8.
+    follow_noise : bool, optional
+        Whether the stability threshold, and the steps of the learners of ``"strong"``, shrink
+        with the estimated label noise; on in ``"strong"``.
+    replays : int, optional
+        Examples that each learner draws from its last 200 and learns again after each new one;
+        0 in ``"paper"``, 10 in ``"strong"``.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The sorted labels. A positive score means ``classes_[1]``.
+    n_features_in_ : int
+
+    Notes
+    -----
+    X may be dense or sparse. The learners are linear and do not scale it: features should be of
+    order 1. The result does not depend on how the rows are split across calls.
+
+    References
+    ----------
+    G. Jaber, A. Cornuéjols and P. Tarroux, "Anticipative and Dynamic Adaptation to Concept
+    Changes".
+
+    Examples
+    --------
+    >>> from driftlib.streams.hyperplanes import hyperplane
+    >>> stream = hyperplane("rotating", seed=0)
+    >>> model = ADACC("strong", random_state=0)
+    >>> predictions = model.prequential(stream.X, stream.y)
+    >>> print(f"{(predictions == stream.y).mean():.0%}")
+    94%
+    >>> model.snapshots_.shape[1], model.forecast_.shape
+    (11, (11,))
+    """
+
+    classes_: np.ndarray
+    _first_label: Any  # The label whose sign is +1.
+    _settings: Settings
+    _state: State
+    _learners: list[Any] | None  # One per slot, on the general path only.
+
+    def __init__(
+        self,
+        preset: str = "paper",
+        *,
+        max_snapshots: int = 100,
+        anticipation: str | None = "elman",
+        forget: str = "least_recurring",
+        estimator: Any = None,
+        n_learners: int | None = None,
+        evaluation_window: int | None = None,
+        maturity: int | None = None,
+        stability_window: int | None = None,
+        stability_threshold: float | None = None,
+        redundancy_threshold: float | None = None,
+        follow_noise: bool | None = None,
+        replays: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.preset = preset
+        self.max_snapshots = max_snapshots
+        self.anticipation = anticipation
+        self.forget = forget
+        self.estimator = estimator
+        self.n_learners = n_learners
+        self.evaluation_window = evaluation_window
+        self.maturity = maturity
+        self.stability_window = stability_window
+        self.stability_threshold = stability_threshold
+        self.redundancy_threshold = redundancy_threshold
+        self.follow_noise = follow_noise
+        self.replays = replays
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Start afresh and learn the rows in order."""
+        self._learn(X, y, None, afresh=True)
+        return self
+
+    def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn the rows in order. ``classes`` may name labels that have not appeared yet."""
+        self._learn(X, y, classes, afresh=not hasattr(self, "classes_"))
+        return self
+
+    def prequential(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> np.ndarray:
+        """Predict each row and then learn it, going on from what was learned before.
+
+        The very first row of a stream is predicted from nothing, as ``classes_[0]``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The predictions.
+        """
+        return self._labels(self._learn(X, y, classes, afresh=not hasattr(self, "classes_")))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Score each row on its own; positive means ``classes_[1]``."""
+        check_is_fitted(self)
+        matrix = _checked_matrix(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        if not self._state.both_signs_seen:
+            return np.full(matrix.shape[0], self._orientation)
+        return self._orientation * self._pool(matrix).scores(Rows.of(matrix))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict each row on its own, without learning."""
+        return self._labels(self.decision_function(X))
+
+    @property
+    def snapshots_(self) -> np.ndarray:
+        """The weights of the snapshots, a row each, oldest first, with the intercept last."""
+        check_is_fitted(self)
+        if self._learners and any(x is not None for x in self._learners[len(self._state.births) :]):
+            raise AttributeError("These snapshots have no weights: the estimator is not linear.")
+        return self._orientation * self._state.weights[:, self._state.snapshot_slots].T
+
+    @property
+    def forecast_(self) -> np.ndarray | None:
+        """The weights forecast for the next snapshot; None until there are two snapshots."""
+        check_is_fitted(self)
+        state = self._state
+        if len(state.squared_norms) == len(state.births) + len(state.snapshot_times):
+            return None
+        return self._orientation * state.weights[:, -1]
+
+    @property
+    def stability_(self) -> pd.DataFrame:
+        """The last 1,000 stability checks, a row each.
+
+        The columns are ``time`` (examples seen), ``stability``, ``threshold``, the ``error`` of
+        the pool's best learner since the check before, and whether a snapshot was a ``candidate``
+        and was ``kept``.
+        """
+        check_is_fitted(self)
+        checks = self._state.last_checks(every=self._settings.stability_window)
+        return pd.DataFrame(checks, columns=list(CHECK)).astype(CHECK)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        known = isinstance(self.estimator, BaseEstimator)
+        tags.input_tags.sparse = get_tags(self.estimator).input_tags.sparse if known else True
+        return tags
+
+    @property
+    def _orientation(self) -> float:
+        return -1.0 if self._first_label == self.classes_[0] else 1.0
+
+    def _labels(self, scores: np.ndarray) -> np.ndarray:
+        return self.classes_[(scores > 0).astype(int)]
+
+    def _pool(self, matrix: Any) -> Pool:
+        if self._learners is None:
+            return Pool(self._state, self._settings)
+        labels = self.classes_[:: int(self._orientation)]
+        general = self.estimator, self._learners, labels, sparse.issparse(matrix)
+        return GeneralPool(self._state, self._settings, *general)
+
+    def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> np.ndarray:
+        """Learn and return the scores, or leave the model as it was."""
+        before = vars(self).copy()
+        try:
+            matrix = _checked_matrix(X)
+            labels = check_labels(y, matrix.shape[0])
+            named = None if classes is None else check_labels(classes, np.size(classes))
+            validate_data(self, X, reset=afresh, skip_check_array=True)
+            self.classes_ = merge_classes(None if afresh else self.classes_, labels, named)
+            if afresh:
+                self._start(matrix.shape[1], labels[0])
+            else:
+                self._resume()
+            return self._run(matrix, np.where(labels == self._first_label, 1.0, -1.0))
+        except Exception:
+            self.__dict__ = before
+            raise
+
+    def _start(self, n_features: int, first_label: Any) -> None:
+        self._settings = resolve(vars(self))
+        self._learners = None
+        if self.estimator is not None:
+            if not hasattr(self.estimator, "partial_fit"):
+                raise ValueError(
+                    f"estimator must learn row by row, but {type(self.estimator).__name__} has no "
+                    "partial_fit. Use one that has, such as SGDClassifier."
+                )
+            if len(self.classes_) < 2:
+                raise ValueError(
+                    "The estimator must know both classes from the start, but y has one class. "
+                    "Name both with partial_fit(X, y, classes=...)."
+                )
+            self._learners = [None] * self._settings.n_learners
+        self._first_label = np.asarray(first_label).item()
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        self._state = State.empty(n_features, self._settings, seed)
+
+    def _resume(self) -> None:
+        same_path = (self.estimator is None) == (self._learners is None)
+        if resolve(vars(self)) != self._settings or not same_path:
+            raise ValueError(
+                "The parameters have changed since learning began. Set them back to go on, "
+                "or call fit to start afresh."
+            )
+        if self._learners is not None:
+            # Another library's learner may refuse a row halfway through: work on a copy.
+            self._state, size = deepcopy(self._state), self._settings.n_learners
+            self._learners = deepcopy(self._learners[:size]) + self._learners[size:]
+
+    def _run(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
+        state, window = self._state, self._settings.stability_window
+        pool, rows, scores = self._pool(matrix), Rows.of(matrix), np.empty(len(signs))
+        state.make_room(int(np.diff(rows.starts).max()))
+        first_time, start = state.time, 0
+        while start < len(signs):
+            stop = min(len(signs), start + window - state.time % window)
+            part = Rows(rows.values, rows.columns, rows.starts[start : stop + 1])
+            pool.learn(part, signs[start:stop], scores[start:stop])
+            if state.time % window == 0:
+                check_stability(pool)
+            start = stop
+        if isinstance(pool, GeneralPool):
+            self._learners = pool.learners
+
+        if not state.both_signs_seen:
+            # Up to the row that brings the second label, the first is the only answer there is.
+            others = np.flatnonzero(signs < 0)
+            state.both_signs_seen = len(others) > 0
+            scores[int(first_time == 0) : others[0] + 1 if len(others) else None] = 1.0
+        return self._orientation * scores
+
+
+def _checked_matrix(X: Any) -> Any:
+    if is_text(X):
+        raise ValueError(
+            "ADACC takes numbers, not texts. Turn them into vectors first, for instance with "
+            "scikit-learn's HashingVectorizer."
+        )
+    X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X", estimator="ADACC")
+    if sparse.issparse(X):
+        X = X.copy()
+        X.check_format()  # The compiled loop does not check its indices.
+        X.sum_duplicates()
+    if np.abs(X.data if sparse.issparse(X) else X).max(initial=0) > _LARGEST_VALUE:
+        raise ValueError(f"X has values beyond {_LARGEST_VALUE:g}; scale the features.")
+    return X

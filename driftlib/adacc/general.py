@@ -1,0 +1,158 @@
+"""The same pool for any learner with ``partial_fit``, in plain Python."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from driftlib.adacc.kernels import VOTE_DECAY, draw
+from driftlib.adacc.pool import Pool, Rows
+from driftlib.adacc.settings import Settings
+from driftlib.adacc.state import REPLAY_SPAN, State
+
+
+class GeneralPool(Pool):
+    """A pool of clones of one estimator.
+
+    ``learners`` has an entry per slot. It is None where the slot's weights say everything: for a
+    learner that has seen nothing, and for the snapshots and forecast of a linear estimator.
+    ``labels`` are the two classes in the order of their signs, -1 then +1.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        estimator: Any,
+        learners: list[Any],
+        labels: np.ndarray,
+        sparse_input: bool,
+    ) -> None:
+        super().__init__(state, settings)
+        self.estimator, self.learners = estimator, list(learners)
+        self.labels, self.sparse_input = labels, sparse_input
+
+    def scores(self, rows: Rows) -> np.ndarray:
+        return self._combine(self._margins(range(len(self.learners)), self._matrix(rows)))
+
+    def learn(self, rows: Rows, signs: np.ndarray, scores: np.ndarray) -> None:
+        state, n_learners = self.state, self.settings.n_learners
+        X = self._matrix(rows)
+        for row, sign in enumerate(signs):
+            margins = self._margins(range(len(self.learners)), X[row])
+            scores[row] = self._combine(margins)[0]
+            wrong = sign * margins[0] <= 0
+            state.errors_since_check += int(wrong[self._ranking()[0]])
+            state.mistakes[state.time % len(state.mistakes)] = wrong
+
+            self._remember(X[row], sign)
+            for slot in range(n_learners):
+                self._train(slot)
+            if (state.time + 1) % self.settings.maturity == 0:
+                loser = self._ranking()[-1 - draw(state.seed, state.time, 0, n_learners // 2)]
+                self.learners[loser], state.births[loser] = None, state.time + 1
+                state.weights[:, loser], state.squared_norms[loser] = 0, 0
+                state.mistakes[:, loser] = 1
+            state.time += 1
+
+    def margins(self, slots: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return self._margins(slots, self.state.recent_rows(places))
+
+    def present_concept(self, better_half: np.ndarray) -> Any:
+        best = self.learners[better_half[0]]
+        if best is None or hasattr(best, "coef_"):
+            return super().present_concept(better_half)
+        return deepcopy(best)
+
+    def margins_of(self, concept: Any, places: np.ndarray) -> np.ndarray:
+        X = self.state.recent_rows(places)
+        if isinstance(concept, np.ndarray):
+            return X @ concept[:-1] + concept[-1]
+        return self._predicted_signs(concept, X)
+
+    def add(self, concept: Any) -> None:
+        self.learners.append(None if isinstance(concept, np.ndarray) else concept)
+        super().add(concept)
+
+    def refine(self, slot: int, concept: Any) -> None:
+        if isinstance(concept, np.ndarray):
+            super().refine(slot, concept)
+
+    def _weights_of(self, concept: Any) -> np.ndarray:
+        return concept if isinstance(concept, np.ndarray) else np.zeros(len(self.state.weights))
+
+    def keep_slots(self, slots: np.ndarray) -> None:
+        self.learners = [self.learners[slot] for slot in slots]
+        super().keep_slots(slots)
+
+    def _matrix(self, rows: Rows) -> sparse.csr_matrix:
+        used = slice(rows.starts[0], rows.starts[-1])
+        parts = rows.values[used], rows.columns[used], rows.starts - rows.starts[0]
+        return sparse.csr_matrix(parts, shape=(len(rows.starts) - 1, len(self.state.weights) - 1))
+
+    def _as_given(self, X: sparse.csr_matrix) -> Any:
+        return X if self.sparse_input else X.toarray()
+
+    def _margins(self, slots: Any, X: sparse.csr_matrix) -> np.ndarray:
+        """Margins where there are weights, and otherwise the predicted signs."""
+        margins = (X @ self.state.weights[:-1] + self.state.weights[-1])[:, slots]
+        for column, slot in enumerate(slots):
+            learner = self.learners[slot]
+            if learner is not None and not hasattr(learner, "coef_"):
+                margins[:, column] = self._predicted_signs(learner, X)
+        return np.ascontiguousarray(margins)
+
+    def _predicted_signs(self, learner: Any, X: sparse.csr_matrix) -> np.ndarray:
+        return np.where(learner.predict(self._as_given(X)) == self.labels[1], 1.0, -1.0)
+
+    def _ranking(self) -> np.ndarray:
+        return np.lexsort([self.state.births, self.errors()[: self.settings.n_learners]])
+
+    def _combine(self, margins: np.ndarray) -> np.ndarray:
+        errors = self.errors()
+        if not self.settings.strong:
+            contenders = [self._ranking()[0], *range(self.settings.n_learners, len(errors))]
+            return margins[:, min(contenders, key=lambda slot: errors[slot])]
+        votes, norms = VOTE_DECAY ** (errors - errors.min()), np.sqrt(self.state.squared_norms)
+        return (margins / np.where(norms > 0, norms, 1) * votes).sum(axis=1) / votes.sum()
+
+    def _remember(self, x: sparse.csr_matrix, sign: float) -> None:
+        state = self.state
+        place, size = state.time % len(state.recent_signs), x.nnz + 1
+        state.recent_values[place, :size] = [*x.data, 1]
+        state.recent_columns[place, :size] = [*x.indices, x.shape[1]]
+        state.recent_sizes[place], state.recent_signs[place] = size, sign
+
+    def _train(self, slot: int) -> None:
+        """One call of ``partial_fit``: the newest example, then the replays."""
+        state, settings = self.state, self.settings
+        if self.learners[slot] is None:
+            self.learners[slot] = self._new_learner(slot)
+        span = min(state.time + 1 - state.births[slot], REPLAY_SPAN)
+        ages = [
+            draw(state.seed, state.time, replay * settings.n_learners + slot, span)
+            for replay in range(1, settings.replays + 1)
+        ]
+        places = (state.time - np.array([0, *ages])) % len(state.recent_signs)
+        X = self._as_given(state.recent_rows(places))
+        y = self.labels[(state.recent_signs[places] > 0).astype(int)]
+        learner = self.learners[slot]
+        learner.partial_fit(X, y, classes=np.sort(self.labels))
+
+        if hasattr(learner, "coef_"):
+            weights = np.append(learner.coef_, getattr(learner, "intercept_", 0.0))
+            state.weights[:, slot] = weights if self.labels[1] > self.labels[0] else -weights
+            state.squared_norms[slot] = weights @ weights
+        elif settings.anticipation is not None and settings.max_snapshots:
+            raise ValueError(
+                f"Anticipation forecasts weight vectors, and {type(self.estimator).__name__} has "
+                "none (no coef_). Pass anticipation=None, or use a linear estimator."
+            )
+
+    def _new_learner(self, slot: int) -> Any:
+        learner = clone(self.estimator)
+        if learner.get_params().get("random_state", 0) is None:
+            learner.set_params(random_state=draw(self.state.seed, self.state.time, slot, 2**31))
+        return learner

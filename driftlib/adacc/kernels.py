@@ -1,0 +1,238 @@
+"""The loop over examples, compiled. ``general.py`` says the same in plain Python."""
+
+import numpy as np
+from numba import njit
+
+from driftlib.adacc.state import REPLAY_SPAN
+
+VOTE_DECAY = 0.25  # What each mistake more than the best candidate's leaves of a vote.
+
+
+@njit(cache=True)
+def draw(seed: int, time: int, index: int | np.int64, count: int) -> int:
+    """A random number below count that depends on the arguments alone (SplitMix64's mixer).
+
+    There is no generator to carry along, so it cannot matter how the rows are split into calls.
+    """
+    z = np.uint64(seed) + np.uint64(time) * np.uint64(0x9E3779B97F4A7C15)
+    z += np.uint64(index) * np.uint64(0xD1B54A32D192ED03)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(((z >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore
+
+
+@njit(cache=True)
+def ranking(errors: np.ndarray, births: np.ndarray) -> np.ndarray:
+    """The pool from best to worst; of equals, the older comes first."""
+    order = np.empty(len(births), dtype=np.int64)
+    for learner in range(len(births)):
+        place = learner
+        while place and _beats(learner, order[place - 1], errors, births):
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = learner
+    return order
+
+
+@njit(cache=True, inline="always")
+def _beats(one: int, other: int, errors: np.ndarray, births: np.ndarray) -> bool:
+    return (errors[one] < errors[other]) | (
+        (errors[one] == errors[other]) & (births[one] < births[other])
+    )
+
+
+@njit(cache=True, inline="always")
+def _leader(errors: np.ndarray, births: np.ndarray) -> int:
+    leader = 0
+    for learner in range(1, len(births)):
+        if _beats(learner, leader, errors, births):
+            leader = learner
+    return leader
+
+
+@njit(cache=True, inline="always")
+def _margins(
+    weights: np.ndarray,
+    values: np.ndarray,
+    columns: np.ndarray,
+    start: int,
+    stop: int,
+    margins: np.ndarray,
+) -> None:
+    for slot in range(len(margins)):
+        margins[slot] = 0.0
+    for entry in range(start, stop):
+        column, value = columns[entry], values[entry]
+        for slot in range(len(margins)):
+            margins[slot] += weights[column, slot] * value
+    for slot in range(len(margins)):
+        margins[slot] += weights[len(weights) - 1, slot]
+
+
+@njit(cache=True, inline="always")
+def _score(
+    margins: np.ndarray,
+    errors: np.ndarray,
+    squared_norms: np.ndarray,
+    leader: int,
+    n_learners: int,
+    votes: np.ndarray,
+    strong: bool,
+) -> float:
+    best = leader
+    for slot in range(n_learners, len(margins)):
+        if errors[slot] < errors[best]:
+            best = slot
+    if not strong:
+        return margins[best]
+    score = total = 0.0
+    for slot in range(len(margins)):
+        vote = votes[errors[slot] - errors[best]]
+        total += vote
+        if squared_norms[slot] > 0:
+            score += vote * margins[slot] / np.sqrt(squared_norms[slot])
+    return score / total
+
+
+@njit(cache=True, error_model="numpy")
+def score_rows(
+    values: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    squared_norms: np.ndarray,
+    errors: np.ndarray,
+    births: np.ndarray,
+    votes: np.ndarray,
+    strong: bool,
+) -> np.ndarray:
+    """Score sparse rows without learning from them."""
+    scores, margins = np.empty(len(starts) - 1), np.empty(len(errors))
+    leader = _leader(errors, births)
+    for row in range(len(scores)):
+        _margins(weights, values, columns, starts[row], starts[row + 1], margins)
+        scores[row] = _score(margins, errors, squared_norms, leader, len(births), votes, strong)
+    return scores
+
+
+@njit(cache=True, error_model="numpy")
+def learn_rows(
+    values: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    signs: np.ndarray,
+    scores: np.ndarray,
+    weights: np.ndarray,
+    squared_norms: np.ndarray,
+    mistakes: np.ndarray,
+    errors: np.ndarray,
+    births: np.ndarray,
+    recent_values: np.ndarray,
+    recent_columns: np.ndarray,
+    recent_sizes: np.ndarray,
+    recent_signs: np.ndarray,
+    recent_squares: np.ndarray,
+    votes: np.ndarray,
+    strong: bool,
+    replays: int,
+    maturity: int,
+    step_limit: float,
+    seed: int,
+    first_time: int,
+) -> int:
+    """Score, judge and learn each row in turn. Returns the errors of the pool's leader."""
+    n_learners, length = len(births), len(recent_signs)
+    margins, places = np.empty(len(errors)), np.empty(n_learners, dtype=np.uint64)
+    leader_errors = 0
+    for row in range(len(signs)):
+        time, sign, start, stop = first_time + row, signs[row], starts[row], starts[row + 1]
+
+        _margins(weights, values, columns, start, stop, margins)
+        leader = _leader(errors, births)
+        scores[row] = _score(margins, errors, squared_norms, leader, n_learners, votes, strong)
+        leader_errors += sign * margins[leader] <= 0
+        record = time % len(mistakes)
+        for slot in range(len(margins)):
+            wrong = sign * margins[slot] <= 0
+            errors[slot] += np.int64(wrong) - np.int64(mistakes[record, slot])
+            mistakes[record, slot] = wrong
+
+        newest, size = time % length, stop - start
+        for entry in range(size):
+            recent_values[newest, entry] = values[start + entry]
+            recent_columns[newest, entry] = columns[start + entry]
+        recent_values[newest, size], recent_columns[newest, size] = 1.0, len(weights) - 1
+        recent_sizes[newest], recent_signs[newest] = size + 1, sign
+
+        recent_squares[newest] = 0.0
+        for entry in range(size + 1):
+            recent_squares[newest] += recent_values[newest, entry] ** 2
+
+        # Unsigned indices spare the innermost loops a test for negative ones.
+        for replay in range(replays + 1):
+            # All margins first: the CPU overlaps sums that no branch separates.
+            for learner in range(np.uint64(n_learners)):
+                places[learner] = newest
+                if replay:
+                    span = min(time + 1 - births[learner], REPLAY_SPAN)
+                    age = draw(seed, time, replay * n_learners + np.int64(learner), span)
+                    places[learner] = newest - age + length * (age > newest)
+                    place, margin = places[learner], 0.0
+                    for entry in range(np.uint64(recent_sizes[place])):
+                        weight = weights[recent_columns[place, entry], learner]
+                        margin += weight * recent_values[place, entry]
+                    margins[learner] = margin
+            for learner in range(np.uint64(n_learners)):
+                place, margin = places[learner], margins[learner]
+                step = recent_signs[place]
+                if step * margin >= 1 if strong else step * margin > 0:
+                    continue
+                if strong:
+                    step *= min(1 - step * margin, step_limit) / recent_squares[place]
+                for entry in range(np.uint64(recent_sizes[place])):
+                    change = step * recent_values[place, entry]
+                    weights[recent_columns[place, entry], learner] += change
+                squared_norms[learner] += step * (2 * margin + step * recent_squares[place])
+
+        if (time + 1) % maturity == 0:
+            rank = n_learners - 1 - draw(seed, time, 0, n_learners // 2)
+            loser = ranking(errors, births)[rank]
+            weights[:, loser], squared_norms[loser], births[loser] = 0.0, 0.0, time + 1
+            mistakes[:, loser], errors[loser] = 1, len(mistakes)
+    return leader_errors
+
+
+@njit(cache=True)
+def recent_margins(
+    weights: np.ndarray,
+    slots: np.ndarray,
+    places: np.ndarray,
+    recent_values: np.ndarray,
+    recent_columns: np.ndarray,
+    recent_sizes: np.ndarray,
+) -> np.ndarray:
+    """The margins of some candidates (columns) on some recent examples (rows)."""
+    margins = np.empty((len(places), len(slots)))
+    for row in range(len(places)):
+        place = np.uint64(places[row])
+        for index in range(len(slots)):
+            slot, margin = np.uint64(slots[index]), 0.0
+            for entry in range(np.uint64(recent_sizes[place])):
+                margin += weights[recent_columns[place, entry], slot] * recent_values[place, entry]
+            margins[row, index] = margin
+    return margins
+
+
+@njit(cache=True)
+def mean_direction(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """The sum of these columns, each taken at unit length, at unit length itself."""
+    total = np.zeros(len(weights))
+    for slot in slots:
+        square = 0.0
+        for weight in weights[:, slot]:
+            square += weight**2
+        if square > 0:
+            for column in range(len(total)):
+                total[column] += weights[column, slot] / np.sqrt(square)
+    length = np.sqrt((total**2).sum())
+    return total / length if length > 0 else total

@@ -1,0 +1,116 @@
+"""All that a fitted ADACC knows, as plain arrays and numbers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from driftlib.adacc.settings import Settings
+
+REPLAY_SPAN = 200  # A learner replays examples from at most this far back.
+KEPT_CHECKS = 1000
+
+CHECK = {
+    "time": int,
+    "stability": float,
+    "threshold": float,
+    "error": float,
+    "candidate": bool,
+    "kept": bool,
+}
+
+
+@dataclass(eq=False)
+class State:
+    """The candidates and the recent examples.
+
+    Candidates sit in slots: the pool, then the snapshots from oldest to newest, then the forecast
+    if there is one. Example t sits in row ``t % length`` of each ring. A label is stored as a
+    sign, +1 for the first label ever seen, because the other may not be known until later.
+    """
+
+    seed: int  # Every random draw is a function of the seed and the time.
+    time: int  # Examples learned so far.
+    both_signs_seen: bool
+    weights: np.ndarray  # (n_features + 1, n_slots), the intercept last
+    squared_norms: np.ndarray  # (n_slots,)
+    mistakes: np.ndarray  # ring (evaluation_window, n_slots); 1 too from before a learner's birth
+    births: np.ndarray  # (n_learners,)
+    snapshot_times: np.ndarray  # (n_snapshots,)
+    recurrences: np.ndarray  # (n_snapshots,) returns of each snapshot's concept
+    current_snapshot: int  # The one that matched the last stable concept, or -1.
+    recent_values: np.ndarray  # ring (length, width) of sparse rows, each ending with a 1
+    recent_columns: np.ndarray  # ring (length, width)
+    recent_sizes: np.ndarray  # ring (length,)
+    recent_signs: np.ndarray  # ring (length,)
+    recent_squares: np.ndarray  # ring (length,) of squared lengths
+    errors_since_check: int
+    noise: float  # Estimated share of wrong labels; stays 0 unless it is followed.
+    checks: np.ndarray  # ring (KEPT_CHECKS, 6) with the fields of CHECK
+
+    @classmethod
+    def empty(cls, n_features: int, settings: Settings, seed: int) -> Self:
+        n_learners = settings.n_learners
+        length = max(settings.stability_window, settings.evaluation_window, REPLAY_SPAN)
+        return cls(
+            seed=seed,
+            time=0,
+            both_signs_seen=False,
+            weights=np.zeros((n_features + 1, n_learners)),
+            squared_norms=np.zeros(n_learners),
+            mistakes=np.ones((settings.evaluation_window, n_learners), dtype=np.uint8),
+            births=np.zeros(n_learners, dtype=np.int64),
+            snapshot_times=np.zeros(0, dtype=np.int64),
+            recurrences=np.zeros(0, dtype=np.int64),
+            current_snapshot=-1,
+            recent_values=np.zeros((length, 1)),
+            recent_columns=np.zeros((length, 1), dtype=np.uint32),
+            recent_sizes=np.zeros(length, dtype=np.int64),
+            recent_signs=np.zeros(length),
+            recent_squares=np.zeros(length),
+            errors_since_check=0,
+            noise=0.0,
+            checks=np.zeros((KEPT_CHECKS, len(CHECK))),
+        )
+
+    @property
+    def snapshot_slots(self) -> np.ndarray:
+        return np.arange(len(self.births), len(self.births) + len(self.snapshot_times))
+
+    def make_room(self, n_values: int) -> None:
+        """Widen the ring of recent examples to hold a row with so many stored values."""
+        missing = n_values + 1 - self.recent_values.shape[1]
+        if missing > 0:
+            self.recent_values = np.pad(self.recent_values, ((0, 0), (0, missing)))
+            self.recent_columns = np.pad(self.recent_columns, ((0, 0), (0, missing)))
+
+    def latest(self, count: int) -> np.ndarray:
+        """Where the last examples sit in the ring, oldest first."""
+        return np.arange(max(0, self.time - count), self.time) % len(self.recent_signs)
+
+    def recent_rows(self, places: np.ndarray) -> sparse.csr_matrix:
+        """The examples at these places in the ring, without their constant 1."""
+        sizes = self.recent_sizes[places] - 1
+        used = np.arange(self.recent_values.shape[1]) < sizes[:, None]
+        parts = self.recent_values[places][used], self.recent_columns[places][used]
+        shape = len(places), len(self.weights) - 1
+        return sparse.csr_matrix((*parts, np.append(0, sizes.cumsum())), shape=shape)
+
+    def keep_slots(self, slots: np.ndarray) -> None:
+        self.weights = self.weights.take(slots, axis=1)
+        self.mistakes = self.mistakes.take(slots, axis=1)
+        self.squared_norms = self.squared_norms[slots]
+
+    def add_slot(self, weights: np.ndarray, wrong: np.ndarray) -> None:
+        """Add a candidate, given its mistakes on the last examples, oldest first."""
+        record = np.ones(len(self.mistakes), dtype=np.uint8)
+        record[np.arange(self.time - len(wrong), self.time) % len(record)] = wrong
+        self.weights = np.ascontiguousarray(np.column_stack([self.weights, weights]))
+        self.mistakes = np.ascontiguousarray(np.column_stack([self.mistakes, record]))
+        self.squared_norms = np.append(self.squared_norms, weights @ weights)
+
+    def last_checks(self, count: int = KEPT_CHECKS, *, every: int) -> np.ndarray:
+        """The rows of the last stability checks, oldest first."""
+        done = self.time // every
+        return self.checks[np.arange(max(0, done - count), done) % KEPT_CHECKS]
