@@ -35,7 +35,7 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
 
 
 def digest(*parts: Any) -> bytes:
-    """Return a key that stands for the content of numeric arrays, CSR matrices or plain values."""
+    """Return a key that stands for the content of arrays, CSR matrices, texts or plain values."""
     summary = hashlib.sha256()
     for part in parts:
         if sparse.issparse(part):
@@ -43,6 +43,8 @@ def digest(*parts: Any) -> bytes:
         elif isinstance(part, np.ndarray) and part.dtype != object:
             summary.update(f"{part.dtype}{part.shape}".encode())
             part = part.tobytes()
+        elif isinstance(part, list) and all(isinstance(text, str) for text in part):
+            part = digest(np.array([*map(len, part)]), "".join(part).encode(errors="surrogatepass"))
         elif not isinstance(part, bytes):
             part = repr(part.tolist() if isinstance(part, np.ndarray) else part).encode()
         summary.update(len(part).to_bytes(8) + part)

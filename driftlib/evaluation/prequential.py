@@ -47,7 +47,7 @@ def evaluate(
     label_delay : int
         Labels arrive this many batches late.
     n_jobs : int
-        How many streams to work on at once; -1 for one per core. Results do not depend on it.
+        How many processes share out the streams; -1 for one per core. Results do not depend on it.
     progress : bool
         Show a bar on standard error.
 
@@ -78,14 +78,21 @@ def evaluate(
         numbers[name] += 1
 
     jobs = (delayed(_advance_together)(group, learners) for group in groups.values())
-    # One BLAS thread: more gain nothing on these small products, and would change the rounding.
-    with threadpool_limits(1):
-        done = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
-        bar = tqdm(done, total=len(groups), disable=not progress, leave=False)
-        runs = {(run.name, run.number): run for group in bar for run in group}
-    scores = [row for key in order for row in runs[key].scores]
-    weights = [row for key in order for row in runs[key].weights]
+    with tqdm(total=len(groups), disable=not progress, leave=False) as bar:
+        done = _ParallelWithBar(n_jobs, bar)(jobs)
+    records = {key: record for group in done for key, record in group.items()}
+    scores = [row for key in order for row in records[key][0]]
+    weights = [row for key in order for row in records[key][1]]
     return Result(pd.DataFrame(scores), weights, changes)
+
+
+class _ParallelWithBar(Parallel):
+    def __init__(self, n_jobs: int, bar: tqdm):
+        super().__init__(n_jobs, batch_size=1)
+        self._bar = bar
+
+    def print_progress(self) -> None:
+        self._bar.update(self.n_completed_tasks - self._bar.n)
 
 
 class _Run:
@@ -108,11 +115,16 @@ class _Run:
         self.weights: list[dict[str, Any]] = []
 
     def step(self, t: int, pupils: dict[str, "_Pupil"]) -> None:
-        """Learn the labels that arrive just before batch t, then predict batch t."""
-        arrived = t - 1 - self.delay
+        """Predict batch t, then learn the labels that arrive with it."""
+        X, y, _ = self.stream[t]
+        known, arrived = ~pd.isna(y), t - self.delay
+        learns = arrived >= 0 and t + 1 < len(self.stream) and self.stream[arrived].labeled.any()
         for name, pupil in pupils.items():
             where = {"learner": name, "stream": self.name, "run": self.number}
-            if arrived >= 0 and self.stream[arrived].labeled.any():
+            if pupil.learned and known.any():
+                counts = _confusion(y[known], pupil.predict(X)[known], self.positive)
+                self.scores.append(where | {"batch": t} | counts)
+            if learns:
                 pupil.learn(arrived, self.stream[arrived], self.classes)
                 if hasattr(pupil.model, "batch_weights_"):
                     weights = np.atleast_2d(pupil.model.batch_weights_).mean(axis=0)
@@ -121,11 +133,6 @@ class _Run:
                     self.weights.append(
                         where | {"step": arrived, "batch": batches, "weight": weights[kept]}
                     )
-            if pupil.learned:
-                X, y, _ = self.stream[t]
-                if (known := ~pd.isna(y)).any():
-                    counts = _confusion(y[known], pupil.predict(X)[known], self.positive)
-                    self.scores.append(where | {"batch": t} | counts)
 
 
 class _Pupil:
@@ -155,16 +162,18 @@ class _Pupil:
         return np.asarray(label(self._hasher.transform(X) if self._hasher else X))
 
 
-def _advance_together(runs: list[_Run], learners: dict[str, Any]) -> list[_Run]:
+def _advance_together(runs: list[_Run], learners: dict[str, Any]) -> dict[tuple, tuple]:
     pupils = [
         {name: _Pupil(learner, run.stream) for name, learner in learners.items()} for run in runs
     ]
-    for t in range(1, max(len(run.stream) for run in runs)):
-        with sharing():
-            for run, group in zip(runs, pupils, strict=True):
-                if t < len(run.stream):
-                    run.step(t, group)
-    return runs
+    # One BLAS thread: more gain little on these small products, and would change the rounding.
+    with threadpool_limits(1):
+        for t in range(max(len(run.stream) for run in runs)):
+            with sharing():
+                for run, group in zip(runs, pupils, strict=True):
+                    if t < len(run.stream):
+                        run.step(t, group)
+    return {(run.name, run.number): (run.scores, run.weights) for run in runs}
 
 
 def _confusion(truth: np.ndarray, predicted: np.ndarray, positive: Any) -> dict[str, int]:

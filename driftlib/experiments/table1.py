@@ -1,8 +1,11 @@
 """Klinkenberg and Rüping's experiment (section 5)."""
 
+import sys
+import threading
 from collections.abc import Iterable
 
 import pandas as pd
+from joblib import parallel_config
 
 from driftlib._resources import DATA
 from driftlib._validation import check_integer
@@ -29,7 +32,11 @@ def run_scenarios(
     check_integer("trials", trials, minimum=1)
     learners = {name: DriftSVM(name, C=C, solver=solver) for name in strategies}
     streams = [scenario(name, seed + run) for name in scenarios for run in range(trials)]
-    return evaluate(learners, streams, n_jobs=n_jobs, progress=progress)
+    # A forked worker starts at once, where a new one imports for seconds. With threads about,
+    # as in Jupyter, forking is unsafe.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    with parallel_config("multiprocessing" if can_fork else "loky"):
+        return evaluate(learners, streams, n_jobs=n_jobs, progress=progress)
 
 
 def as_table(result: Result) -> pd.DataFrame:

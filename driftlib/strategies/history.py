@@ -80,10 +80,9 @@ class History:
         self._starts = np.append(0, np.cumsum(self.sizes))
         self._signs, self._C, self._solver = signs, C, solver
         self._gram = gram = archive.gram()
-        # Shared with the histories of other learners, or other labels, on the same rows.
-        self._solved: dict[bytes, tuple[np.ndarray, Solution]] = shared(
-            ("solved", archive.key, C, solver), dict
-        )
+        # Histories of the same rows share solutions; those with the same labels, also starts.
+        self._solved: dict[bytes, Solution] = shared(("solved", archive.key, C, solver), dict)
+        self._earlier: list[Fit] = shared(("fits", archive.key, C, solver, digest(signs)), list)
         self._fits: dict[bytes, Fit] = {}
         newest = np.arange(self._starts[-2], self._starts[-1])
 
@@ -105,25 +104,24 @@ class History:
         weights = self._checked(weights)
         if (key := weights.tobytes()) not in self._fits:
             self._fits[key] = Fit(weights, self._solution(weights), self._starts, self._estimate)
+            self._earlier.append(self._fits[key])
         return self._fits[key]
 
     def _solution(self, weights: np.ndarray) -> Solution:
         upper = np.repeat(self._C * weights, self.sizes)
         key = digest(weights, np.packbits(self._signs[upper > 0] > 0))
         if key not in self._solved:
-            solution = solve(self._gram, self._signs, upper, self._solver, self._start(weights))
-            self._solved[key] = weights, solution
-        solution = self._solved[key][1]
+            start = self._start(weights)
+            self._solved[key] = solve(self._gram, self._signs, upper, self._solver, start)
+        solution = self._solved[key]
         # Labels outside the training set may differ in the history that solved it.
         return solution if solution.y is self._signs else replace(solution, y=self._signs)
 
     def _start(self, weights: np.ndarray) -> np.ndarray | None:
-        own = [item for item in self._solved.values() if np.array_equal(item[1].y, self._signs)]
-        if not (candidates := own or list(self._solved.values())):
+        if not self._earlier:
             return None
-        distances = np.abs(np.array([item[0] for item in candidates]) - weights).sum(axis=1)
-        nearest = candidates[np.argmin(distances)][1]
-        return nearest.alpha * (nearest.y == self._signs)
+        distances = np.abs(np.array([fit.weights for fit in self._earlier]) - weights).sum(axis=1)
+        return self._earlier[np.argmin(distances)]._solution.alpha
 
     def _checked(self, weights: ArrayLike) -> np.ndarray:
         weights = np.array(weights, dtype=float)
