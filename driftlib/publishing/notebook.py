@@ -16,7 +16,6 @@ import papermill
 from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from papermill.engines import NotebookExecutionManager
 from traitlets.config import Config
@@ -103,8 +102,8 @@ def execute(
                 config=_private_sockets(scratch),
                 start_timeout=180,
             )
-        except DeadKernelError:
-            error = "The kernel died, perhaps for lack of memory."
+        except RuntimeError as death:
+            error = f"The kernel stopped: {death}"
         progress.notebook_complete()
         paths = [os.fsdecode(path) for path in log.read_bytes().split(b"\0") if path]
     executed = progress.nb

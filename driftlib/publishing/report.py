@@ -1,0 +1,79 @@
+"""The chapter "Your own data", run on a user's file and written as one self-contained page."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from markdown_it import MarkdownIt
+from nbformat import NotebookNode
+
+from driftlib.publishing import notebook
+
+_GLUE = re.compile(r"\{glue:text\}`([\w-]+)(?::([^`]*))?`")
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem;
+        color: #222; background: white; overflow-wrap: break-word }}
+figure {{ margin: 1.5rem 0 }}
+figcaption, .driftlib-table > p {{ color: #555; font-size: 0.9em }}
+table {{ border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums }}
+td, th {{ padding: 0.3em 0.7em; text-align: left; vertical-align: top;
+          border-bottom: 1px solid #ddd }}
+</style>
+<h1>{title}</h1>
+{body}
+</html>
+"""
+
+
+def write_report(source: Path, options: Mapping[str, Any], page: Path) -> tuple[str, pd.DataFrame]:
+    """Run the chapter on ``source`` and write ``page``. Return its findings and its scores."""
+    if page.suffix.lower() not in (".html", ".htm"):  # so a slip cannot overwrite the data
+        raise ValueError(f"--report takes the name of an HTML page, such as out.html, not {page}.")
+    if page.is_dir() or (page.exists() and source.exists() and page.samefile(source)):
+        raise ValueError(f"{page} is a folder or the data itself; give --report another name.")
+    chapter = notebook.read(notebook.chapters()["own_data"])
+    executed = notebook.execute(chapter, {"path": str(source), **options})
+    values = {}
+    for output in notebook.outputs(executed):
+        if output.output_type == "error":
+            raise ValueError(output.evalue or output.ename)
+        if name := output.get("metadata", {}).get("scrapbook", {}).get("name"):
+            values[name] = next(iter(output.data.values()))
+    if error := executed.metadata.driftlib["error"]:
+        raise OSError(error)
+
+    title = escape(f"Concept drift in {source.name}".encode(errors="replace").decode())
+    notebook.write(page, _PAGE.format(title=title, body="\n".join(_parts(executed, values))))
+    return ast.literal_eval(values["findings"]), pd.DataFrame(
+        json.loads(values["driftlib-results"])
+    )
+
+
+def _parts(executed: NotebookNode, values: Mapping[str, str]) -> Iterator[str]:
+    """Yield the HTML of the prose, figures and tables, without the code."""
+
+    def glued(role: re.Match[str]) -> str:
+        text = format(ast.literal_eval(values[role[1]]), role[2] or "")
+        return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+    markdown = MarkdownIt("commonmark", {"html": False})
+    for cell in executed.cells:
+        if "book-only" in cell.metadata.get("tags", []):
+            continue
+        if cell.cell_type == "markdown":
+            yield markdown.render(_GLUE.sub(glued, cell.source))
+        for output in cell.get("outputs", []):
+            if "driftlib" in output.get("metadata", {}):
+                yield output.data["text/html"]

@@ -1,0 +1,160 @@
+"""Run a notebook at every point of a grid, skipping the points that an earlier run finished."""
+
+import ast
+import itertools
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import pandas as pd
+from nbformat import NotebookNode
+from tqdm import tqdm
+
+from driftlib._spreadsheet import to_csv
+from driftlib.publishing import notebook, provenance
+from driftlib.publishing.parameters import declared, parse_grid
+from driftlib.publishing.sweep_results import collect, plot
+
+Point = dict[str, Any]
+
+
+def sweep(
+    name: str,
+    settings: Sequence[str],
+    out: Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    y: str | None = None,
+    force: bool = False,
+) -> int:
+    """Fill `out` with notebooks/, results.csv, results.png and sweep.json.
+
+    `name` is a chapter or a path, and `settings` are strings such as ``"C=1,10"``.
+    Returns how many points failed; the results are those of the others.
+    """
+    path = _locate(name)
+    source = notebook.read(path)
+    grid = parse_grid(settings, source)
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    files = [out / "notebooks" / _file_name(path.stem, point) for point in points]
+
+    environment = provenance.environment()
+    code = [cell.source for cell in notebook.code_cells(source)]
+    inputs = [_named_files([*_strings_in(code), *_strings_in([repr(point)])]) for point in points]
+    hashes = {file: provenance.digest(Path(file)) for file in set().union(*inputs)}
+    named = [{file: hashes[file] for file in used} for used in inputs]
+    keys = [
+        provenance.fingerprint([code, environment, *each])
+        for each in zip(points, named, strict=True)
+    ]
+    todo = [
+        at
+        for at, file in enumerate(files)
+        if force or not notebook.still_valid(file, keys[at], Path.cwd())
+    ]
+
+    manifest = {"notebook": path.name, "grid": grid}
+    _start(out, manifest)
+    _say(f"{len(points)} points: {len(points) - len(todo)} done before, {len(todo)} to run")
+    runs: Iterator[tuple[int, NotebookNode]]
+    if scheduler and todo:
+        from driftlib.publishing.cluster import run_on_cluster
+
+        runs = run_on_cluster(
+            scheduler, source, {at: (points[at], inputs[at]) for at in todo}, environment
+        )
+    else:
+        runs = notebook.in_parallel(
+            lambda at: (at, notebook.execute(source, points[at])), todo, jobs
+        )
+
+    defaults = {name: each.default for name, each in declared(source).items()}
+    for at, executed in tqdm(runs, total=len(todo), unit="point", disable=None if todo else True):
+        record = executed.metadata.driftlib
+        record.update(
+            key=keys[at], parameters=defaults | points[at], files=named[at] | record.files
+        )
+        record.setdefault("environment", environment)
+        notebook.write(files[at], nbformat.writes(executed))
+        if record.error:
+            _say(f"Failed: {files[at]}\n  {record.error}")
+
+    finished, records = [], []
+    for point, file in zip(points, files, strict=True):
+        executed = notebook.read(file)
+        records.append({"notebook": f"notebooks/{file.name}", **executed.metadata.driftlib})
+        if not executed.metadata.driftlib.error:
+            finished.append((point, _results(executed)))
+    notebook.write(out / "sweep.json", json.dumps(manifest | {"runs": records}, indent=1))
+    table = collect(finished, list(grid))
+    notebook.write(out / "results.csv", to_csv(table))
+    if figure := plot(table, list(grid), y):
+        figure.savefig(out / "results.png", dpi=150)
+    elif finished:
+        _say("No plot: the notebook records no numbers with page.results(table).")
+    failed = len(points) - len(finished)
+    if failed:
+        _say(f"{failed} of {len(points)} points failed; the same command tries them again.")
+    return failed
+
+
+def _locate(name: str) -> Path:
+    chapters = notebook.chapters()
+    if name in chapters:
+        return chapters[name]
+    if Path(name).is_file():
+        return Path(name)
+    if Path(name).suffix or Path(name).name != name:
+        raise ValueError(f"There is no file {name}; give a notebook's path or a chapter's name.")
+    raise notebook.unknown("chapter", name, list(chapters))
+
+
+def _start(out: Path, manifest: Mapping[str, Any]) -> None:
+    """Remove the last sweep's summary, which would look current if this one were killed."""
+    summaries = [out / "results.csv", out / "results.png"]
+    if not (out / "sweep.json").exists() and any(path.exists() for path in summaries):
+        raise ValueError(f"{out} has results that no sweep wrote; use another --out.")
+    notebook.write(out / "sweep.json", json.dumps(manifest, indent=1))
+    for path in summaries:
+        path.unlink(missing_ok=True)
+
+
+def _file_name(stem: str, point: Point) -> str:
+    words = ",".join([stem, *(f"{name}={value}" for name, value in sorted(point.items()))])
+    readable = re.sub(r"[^\w.,=-]+", "_", words, flags=re.ASCII)[:100]
+    return f"{readable}-{provenance.fingerprint([stem, point])[:8]}.ipynb"
+
+
+def _strings_in(code: Sequence[str]) -> Iterator[str]:
+    for cell in code:
+        try:
+            tree = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", cell))
+        except SyntaxError:
+            continue  # a cell magic in another language
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
+def _named_files(strings: Sequence[str]) -> list[str]:
+    """Files that the code or a parameter names; compiled readers open them unseen."""
+    return sorted(set(filter(os.path.isfile, strings)))
+
+
+def _results(executed: NotebookNode) -> pd.DataFrame | None:
+    tables = [
+        pd.DataFrame(json.loads(next(iter(output.data.values()))))
+        for output in notebook.outputs(executed)
+        if output.get("metadata", {}).get("scrapbook", {}).get("name") == "driftlib-results"
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else None
+
+
+def _say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
