@@ -21,9 +21,10 @@ def _elman(snapshots: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         basis, coordinates = np.linalg.qr(snapshots.T)
         return basis @ _elman(np.ascontiguousarray(coordinates.T), rng)
     parameters = elman.initial_parameters(snapshots.shape[1], rng)
+    inputs = 3 * snapshots  # Entries of order 1, where tanh is responsive.
     # Learning the step, not the next snapshot, makes "no change" the untrained answer.
-    elman.train(parameters, snapshots[:-1], np.diff(snapshots, axis=0))
-    return snapshots[-1] + elman.forward(parameters, snapshots)[0][-1]
+    elman.train(parameters, inputs[:-1], np.diff(inputs, axis=0))
+    return inputs[-1] + elman.forward(parameters, inputs)[0][-1]
 
 
 def _linear(snapshots: np.ndarray, rng: np.random.Generator) -> np.ndarray:

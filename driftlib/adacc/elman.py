@@ -10,9 +10,9 @@ import numpy as np
 from numba import njit
 
 N_HIDDEN = 11
-EPOCHS = 300
-LEARNING_RATE = 0.01
-WEIGHT_DECAY = 0.01
+EPOCHS = 60
+LEARNING_RATE = 0.03
+WEIGHT_DECAY = 0.3
 
 
 def initial_parameters(size: int, rng: np.random.Generator) -> np.ndarray:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from driftlib._base import BinaryClassifier, all_or_nothing
 from driftlib._validation import check_labels, is_text, merge_classes
 from driftlib.adacc.general import GeneralPool
 from driftlib.adacc.memory import check_stability
@@ -21,7 +22,7 @@ from driftlib.adacc.state import CHECK, State
 _LARGEST_VALUE = 1e100  # Beyond it, products of weights and values could overflow.
 
 
-class ADACC(ClassifierMixin, BaseEstimator):
+class ADACC(BinaryClassifier):
     """Anticipative dynamic adaptation to concept change, for two classes, row by row.
 
     A pool of learners adapts by replacing one of its worse half at regular times. When its better
@@ -32,8 +33,9 @@ class ADACC(ClassifierMixin, BaseEstimator):
     ----------
     preset : {"paper", "strong"}
         ``"paper"``: perceptrons, of which the best candidate alone predicts. ``"strong"``:
-        passive-aggressive learners with replays, a weighted vote, averaged snapshots, and
-        allowance for label noise. A parameter left at ``None`` takes the preset's value.
+        passive-aggressive learners with replays, a weighted vote, snapshots that are averaged
+        and refined, and allowance for label noise. A parameter left at ``None`` takes the
+        preset's value.
     max_snapshots : int
         The size of the memory. 0 turns off memory and anticipation.
     anticipation : {"elman", "linear", "great_circle", "placebo", None}
@@ -73,7 +75,8 @@ class ADACC(ClassifierMixin, BaseEstimator):
     Notes
     -----
     X may be dense or sparse. The learners are linear and do not scale it: features should be of
-    order 1. The result does not depend on how the rows are split across calls.
+    order 1. The result does not depend on how the rows are split across calls. Parameters cannot
+    change in mid-stream.
 
     References
     ----------
@@ -82,17 +85,16 @@ class ADACC(ClassifierMixin, BaseEstimator):
 
     Examples
     --------
-    >>> from driftlib.streams.hyperplanes import hyperplane
+    >>> from driftlib.streams import hyperplane
     >>> stream = hyperplane("rotating", seed=0)
     >>> model = ADACC("strong", random_state=0)
     >>> predictions = model.prequential(stream.X, stream.y)
     >>> print(f"{(predictions == stream.y).mean():.0%}")
-    94%
+    95%
     >>> model.snapshots_.shape[1], model.forecast_.shape
     (11, (11,))
     """
 
-    classes_: np.ndarray
     _first_label: Any  # The label whose sign is +1.
     _settings: Settings
     _state: State
@@ -151,7 +153,8 @@ class ADACC(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_rows,)
             The predictions.
         """
-        return self._labels(self._learn(X, y, classes, afresh=not hasattr(self, "classes_")))
+        scores = self._learn(X, y, classes, afresh=not hasattr(self, "classes_"))
+        return self.classes_[(scores > 0).astype(int)]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Score each row on its own; positive means ``classes_[1]``."""
@@ -161,10 +164,6 @@ class ADACC(ClassifierMixin, BaseEstimator):
         if not self._state.both_signs_seen:
             return np.full(matrix.shape[0], self._orientation)
         return self._orientation * self._pool(matrix).scores(Rows.of(matrix))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict each row on its own, without learning."""
-        return self._labels(self.decision_function(X))
 
     @property
     def snapshots_(self) -> np.ndarray:
@@ -197,17 +196,18 @@ class ADACC(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        known = isinstance(self.estimator, BaseEstimator)
-        tags.input_tags.sparse = get_tags(self.estimator).input_tags.sparse if known else True
+        if isinstance(self.estimator, BaseEstimator):
+            tags.input_tags.sparse = get_tags(self.estimator).input_tags.sparse
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if hasattr(self, "classes_"):
+            self._state.check(self.n_features_in_, self._settings)
 
     @property
     def _orientation(self) -> float:
         return -1.0 if self._first_label == self.classes_[0] else 1.0
-
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return self.classes_[(scores > 0).astype(int)]
 
     def _pool(self, matrix: Any) -> Pool:
         if self._learners is None:
@@ -216,23 +216,19 @@ class ADACC(ClassifierMixin, BaseEstimator):
         general = self.estimator, self._learners, labels, sparse.issparse(matrix)
         return GeneralPool(self._state, self._settings, *general)
 
+    @all_or_nothing
     def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> np.ndarray:
-        """Learn and return the scores, or leave the model as it was."""
-        before = vars(self).copy()
-        try:
-            matrix = _checked_matrix(X)
-            labels = check_labels(y, matrix.shape[0])
-            named = None if classes is None else check_labels(classes, np.size(classes))
-            validate_data(self, X, reset=afresh, skip_check_array=True)
-            self.classes_ = merge_classes(None if afresh else self.classes_, labels, named)
-            if afresh:
-                self._start(matrix.shape[1], labels[0])
-            else:
-                self._resume()
-            return self._run(matrix, np.where(labels == self._first_label, 1.0, -1.0))
-        except Exception:
-            self.__dict__ = before
-            raise
+        """Return each row's score from before it was learned."""
+        matrix = _checked_matrix(X)
+        labels = check_labels(y, matrix.shape[0])
+        named = None if classes is None else check_labels(classes, np.size(classes))
+        validate_data(self, X, reset=afresh, skip_check_array=True)
+        self.classes_ = merge_classes(None if afresh else self.classes_, labels, named)
+        if afresh:
+            self._start(matrix.shape[1], labels[0])
+        else:
+            self._resume(len(labels))
+        return self._run(matrix, np.where(labels == self._first_label, 1.0, -1.0))
 
     def _start(self, n_features: int, first_label: Any) -> None:
         self._settings = resolve(vars(self))
@@ -253,17 +249,20 @@ class ADACC(ClassifierMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self._state = State.empty(n_features, self._settings, seed)
 
-    def _resume(self) -> None:
+    def _resume(self, n_rows: int) -> None:
         same_path = (self.estimator is None) == (self._learners is None)
         if resolve(vars(self)) != self._settings or not same_path:
             raise ValueError(
                 "The parameters have changed since learning began. Set them back to go on, "
                 "or call fit to start afresh."
             )
+        # Work on a copy wherever the call could stop halfway. A few rows between two checks are one
+        # compiled step, and copying wide weights would take far longer than learning them.
+        window, n_learners = self._settings.stability_window, self._settings.n_learners
+        if self._learners is not None or self._state.time % window + n_rows >= window:
+            self._state = deepcopy(self._state)
         if self._learners is not None:
-            # Another library's learner may refuse a row halfway through: work on a copy.
-            self._state, size = deepcopy(self._state), self._settings.n_learners
-            self._learners = deepcopy(self._learners[:size]) + self._learners[size:]
+            self._learners = deepcopy(self._learners[:n_learners]) + self._learners[n_learners:]
 
     def _run(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
         state, window = self._state, self._settings.stability_window

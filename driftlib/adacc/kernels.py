@@ -9,7 +9,7 @@ VOTE_DECAY = 0.25  # What each mistake more than the best candidate's leaves of 
 
 
 @njit(cache=True)
-def draw(seed: int, time: int, index: int | np.int64, count: int) -> int:
+def draw(seed: int, time: int, index: int, count: int) -> int:
     """A random number below count that depends on the arguments alone (SplitMix64's mixer).
 
     There is no generator to carry along, so it cannot matter how the rows are split into calls.
@@ -19,6 +19,16 @@ def draw(seed: int, time: int, index: int | np.int64, count: int) -> int:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64(((z >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore
+
+
+@njit(cache=True)
+def count_errors(mistakes: np.ndarray) -> np.ndarray:
+    """Column sums; NumPy's take longer than the learning between two checks can afford."""
+    errors = np.zeros(mistakes.shape[1], dtype=np.int64)
+    for record in range(len(mistakes)):
+        for slot in range(len(errors)):
+            errors[slot] += mistakes[record, slot]
+    return errors
 
 
 @njit(cache=True)
@@ -94,7 +104,7 @@ def _score(
     return score / total
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def score_rows(
     values: np.ndarray,
     columns: np.ndarray,
@@ -115,7 +125,7 @@ def score_rows(
     return scores
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def learn_rows(
     values: np.ndarray,
     columns: np.ndarray,
@@ -142,7 +152,13 @@ def learn_rows(
 ) -> int:
     """Score, judge and learn each row in turn. Returns the errors of the pool's leader."""
     n_learners, length = len(births), len(recent_signs)
-    margins, places = np.empty(len(errors)), np.empty(n_learners, dtype=np.uint64)
+    margins = np.empty(len(errors))
+    # Unsigned indices spare the innermost loops a test for negative ones.
+    places, updates = np.empty(n_learners, np.uint64), np.empty(n_learners, np.uint64)
+    # While every row is full, its entries are its columns and need no look-up.
+    dense = starts[-1] - starts[0] == len(signs) * (len(weights) - 1)
+    for size in recent_sizes[:first_time]:
+        dense &= size == len(weights)
     leader_errors = 0
     for row in range(len(signs)):
         time, sign, start, stop = first_time + row, signs[row], starts[row], starts[row + 1]
@@ -168,30 +184,42 @@ def learn_rows(
         for entry in range(size + 1):
             recent_squares[newest] += recent_values[newest, entry] ** 2
 
-        # Unsigned indices spare the innermost loops a test for negative ones.
+        places[:] = newest
         for replay in range(replays + 1):
-            # All margins first: the CPU overlaps sums that no branch separates.
-            for learner in range(np.uint64(n_learners)):
-                places[learner] = newest
-                if replay:
+            # A loop each for draws, margins and choices: without branches, the CPU overlaps them.
+            if replay:
+                for learner in range(n_learners):
                     span = min(time + 1 - births[learner], REPLAY_SPAN)
-                    age = draw(seed, time, replay * n_learners + np.int64(learner), span)
+                    age = draw(seed, time, replay * n_learners + learner, span)
                     places[learner] = newest - age + length * (age > newest)
+                for learner in range(np.uint64(n_learners)):
                     place, margin = places[learner], 0.0
-                    for entry in range(np.uint64(recent_sizes[place])):
-                        weight = weights[recent_columns[place, entry], learner]
-                        margin += weight * recent_values[place, entry]
+                    if dense:
+                        for column in range(np.uint64(len(weights))):
+                            margin += weights[column, learner] * recent_values[place, column]
+                    else:
+                        for entry in range(np.uint64(recent_sizes[place])):
+                            weight = weights[recent_columns[place, entry], learner]
+                            margin += weight * recent_values[place, entry]
                     margins[learner] = margin
+            n_updates = 0
             for learner in range(np.uint64(n_learners)):
+                updates[n_updates] = learner
+                n_updates += recent_signs[places[learner]] * margins[learner] <= int(strong)
+
+            for update in range(n_updates):
+                learner = updates[update]
                 place, margin = places[learner], margins[learner]
                 step = recent_signs[place]
-                if step * margin >= 1 if strong else step * margin > 0:
-                    continue
                 if strong:
                     step *= min(1 - step * margin, step_limit) / recent_squares[place]
-                for entry in range(np.uint64(recent_sizes[place])):
-                    change = step * recent_values[place, entry]
-                    weights[recent_columns[place, entry], learner] += change
+                if dense:
+                    for column in range(np.uint64(len(weights))):
+                        weights[column, learner] += step * recent_values[place, column]
+                else:
+                    for entry in range(np.uint64(recent_sizes[place])):
+                        change = step * recent_values[place, entry]
+                        weights[recent_columns[place, entry], learner] += change
                 squared_norms[learner] += step * (2 * margin + step * recent_squares[place])
 
         if (time + 1) % maturity == 0:

@@ -40,7 +40,7 @@ class Pool:
 
     def errors(self) -> np.ndarray:
         """Each candidate's mistakes in the evaluation window."""
-        return self.state.mistakes.sum(axis=0, dtype=np.int64)
+        return kernels.count_errors(self.state.mistakes)
 
     def better_half(self) -> np.ndarray:
         births = self.state.births

@@ -74,6 +74,37 @@ class State:
             checks=np.zeros((KEPT_CHECKS, len(CHECK))),
         )
 
+    def check(self, n_features: int, settings: Settings) -> None:
+        """Refuse a restored state that the compiled loop, which tests no index, cannot trust."""
+        n_snapshots, n_slots = np.size(self.snapshot_times), np.size(self.squared_norms)
+        width = np.shape(self.recent_values)[-1:]
+        blank = State.empty(0, settings, seed=0)
+        shapes = {
+            "weights": (n_features + 1, n_slots),
+            "squared_norms": (n_slots,),
+            "mistakes": (settings.evaluation_window, n_slots),
+            "snapshot_times": (n_snapshots,),
+            "recurrences": (n_snapshots,),
+            "recent_values": (len(blank.recent_signs), *width),
+            "recent_columns": (len(blank.recent_signs), *width),
+        }
+        for name, model in vars(blank).items():
+            value = getattr(self, name)
+            if isinstance(model, np.ndarray):
+                wanted = model.dtype, shapes.get(name, model.shape)
+                fits = isinstance(value, np.ndarray) and (value.dtype, value.shape) == wanted
+            else:
+                fits = type(value) is type(model)
+            _require(fits, name)
+        _require(0 <= self.time < 2**62 and 0 <= self.seed < 2**62, "time or seed")
+        _require(n_slots - settings.n_learners - n_snapshots in (0, 1), "number of candidates")
+        _require(n_snapshots <= settings.max_snapshots, "number of snapshots")
+        _require(self.mistakes.max() <= 1, "mistakes")
+        _require(self.births.min() >= 0 and self.births.max() <= self.time, "births")
+        _require(self.recent_columns.max(initial=0) <= n_features, "recent_columns")
+        sizes = self.recent_sizes
+        _require(sizes.min() >= 0 and sizes.max() <= width[0], "recent_sizes")
+
     @property
     def snapshot_slots(self) -> np.ndarray:
         return np.arange(len(self.births), len(self.births) + len(self.snapshot_times))
@@ -114,3 +145,8 @@ class State:
         """The rows of the last stability checks, oldest first."""
         done = self.time // every
         return self.checks[np.arange(max(0, done - count), done) % KEPT_CHECKS]
+
+
+def _require(condition: bool, what: str) -> None:
+    if not condition:
+        raise ValueError(f"The saved ADACC is damaged ({what}); load another copy or fit again.")
