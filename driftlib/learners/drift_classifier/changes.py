@@ -1,0 +1,77 @@
+"""The changes that the learner reports, and what moved at each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.segments import Segments
+
+_N_FEATURES = 10
+_RETURN_DISTANCE = 0.25  # squared, as a share of the step just taken, or of the concept if less
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change of concept that :class:`~driftlib.DriftClassifier` has found.
+
+    The newest change is revised as more batches of its concept arrive.
+
+    Attributes
+    ----------
+    batch : int
+        The first batch of the new concept, counted from 0.
+    noticed : int
+        The batch after which the change was first reported.
+    returns_to : int or None
+        The first batch of the earlier concept that has come back; None for a new concept.
+    evidence : float
+        The natural logarithm of the Bayes factor for a change here, when it was reported.
+    gained, lost : tuple of (feature, label, shift)
+        Up to ten words or columns whose weight for a label rose or fell most, largest first.
+        With two classes the label is the second. A column without a name is given by its index.
+    """
+
+    batch: int
+    noticed: int
+    returns_to: int | None
+    evidence: float
+    gained: tuple[tuple[Any, Any, float], ...] = ()
+    lost: tuple[tuple[Any, Any, float], ...] = ()
+
+
+def newly_found(
+    changes: list[Change], segments: Segments, now: int, design: Design
+) -> list[Change]:
+    """Return the cuts that have become certain enough to report."""
+    latest = changes[-1].batch if changes else 0
+    return [
+        Change(int(start), now, None, float(evidence))
+        for start, evidence in zip(segments.starts, segments.evidence, strict=True)
+        if start > latest and evidence >= design.report_evidence
+    ]
+
+
+def origin(changes: list[Change], segments: Segments, products: np.ndarray, at: int) -> int | None:
+    """Return the first batch of the concept that the newest change, to segment ``at``, revives."""
+    firsts = np.array([0, *(change.batch for change in changes)])
+    earlier = np.flatnonzero(segments.starts < firsts[-2])
+    if not len(earlier):
+        return None
+    distances = products.diagonal() + products[-1, -1] - 2 * products[-1]
+    nearest = earlier[np.argmin(distances[earlier])]
+    if distances[nearest] >= _RETURN_DISTANCE * min(distances[at - 1], products[-1, -1]):
+        return None
+    period = np.searchsorted(firsts, segments.starts[nearest], side="right") - 1
+    returned = changes[period - 1].returns_to if period else None
+    return int(firsts[period]) if returned is None else returned
+
+
+def largest(shifts: np.ndarray, sign: int, names: Any, labels: list) -> tuple:
+    """Return the largest shifts (labels by features) of one sign."""
+    signed = sign * shifts.ravel()
+    top = np.argpartition(-signed, min(_N_FEATURES, len(signed)) - 1)[:_N_FEATURES]
+    top = sorted((at for at in top if signed[at] > 0), key=lambda at: -signed[at])
+    places = (divmod(int(at), shifts.shape[1]) for at in top)
+    return tuple((names[at], labels[row], float(shifts[row, at])) for row, at in places)

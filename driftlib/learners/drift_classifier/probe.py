@@ -1,0 +1,95 @@
+"""A small Bayesian linear model, which says how well one concept explains a run of batches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlib.learners.drift_classifier.design import Design
+
+# The prior of a new concept mixes every pair of these: its variance along the differences between
+# known concepts, and in all other directions.
+_ALONG = np.repeat([0.05, 1.0], 3)[:, None, None]
+_ACROSS = np.tile([0.01, 0.1, 1.0], 2)[:, None, None]
+_FIRST = np.array([0.3, 1.0, 3.0, 10.0])[:, None, None]
+_RESCALING = 0.1  # variance of the factor by which the previous concept may fade or sharpen
+
+
+class Concept(NamedTuple):
+    """The posterior for one run of batches."""
+
+    coef: np.ndarray  # probe columns by targets
+    uncertainty: np.ndarray  # the covariance of each target's coefficients
+    log_evidence: float  # up to a term that depends on the labels and the noise alone
+
+
+class Sums(NamedTuple):
+    """All that the model needs to know of some rows P with targets Y."""
+
+    gram: np.ndarray  # PᵀP
+    moment: np.ndarray  # PᵀY
+    n_rows: int
+
+    @classmethod
+    def of(cls, probe: np.ndarray, targets: np.ndarray) -> "Sums":
+        return cls(probe.T @ probe, probe.T @ targets, len(probe))
+
+    def plus(self, other: "Sums", sign: int = 1) -> "Sums":
+        return Sums(
+            self.gram + sign * other.gram,
+            self.moment + sign * other.moment,
+            self.n_rows + sign * other.n_rows,
+        )
+
+    def noise(self, design: Design) -> float:
+        """Return the variance of ±1 targets that a ridge fit leaves.
+
+        It has a lower limit, as residuals are far from Gaussian when most labels are easy: one
+        odd label would then pass for a change.
+        """
+        ridge = self.gram + np.eye(len(self.gram)) * 0.5 / design.prior_variance
+        explained = (np.linalg.solve(ridge, self.moment) * self.moment).sum(axis=0).mean()
+        return max(design.least_noise, 0.8 * (1 - explained / self.n_rows))
+
+
+def infer(
+    sums: Sums,
+    known: list[np.ndarray],
+    noise: float,
+    design: Design,
+    doubt: np.ndarray | float = 0.0,
+) -> Concept:
+    """Fit one concept, which a priori lies near a known one, most likely the last.
+
+    ``doubt`` is the covariance with which the last is known.
+    """
+    identity = np.eye(len(sums.gram))
+    if known:
+        means = np.array(known)
+        steps = means - means[-1]
+        steps[-1] = means[-1] * _RESCALING**0.5
+        steps = np.hstack(list(steps))
+        along = steps @ steps.T / max(1, len(known) - 1)
+        covariances = _ALONG * along + _ACROSS * design.prior_variance * identity + doubt
+    else:
+        means = np.zeros((1, *sums.moment.shape))
+        covariances = _FIRST * design.prior_variance * identity
+    n_means, n_columns, n_targets = means.shape
+    chances = np.append(np.ones(n_means - 1), max(1, n_means - 1))
+
+    # Axes: covariance, probe column, and mean by target.
+    centres, moments = np.hstack(list(means)), np.tile(sums.moment, n_means)
+    fitted = sums.gram @ centres
+    pulls = (moments - fitted) / noise
+    systems = identity + covariances @ sums.gram / noise
+    moves = np.linalg.solve(systems, covariances @ pulls)
+    fits = (centres * (moments - fitted / 2)).sum(0) / noise + (moves * pulls).sum(1) / 2
+    logs = fits.reshape(-1, n_means, n_targets).sum(2)
+    logs -= n_targets * np.linalg.slogdet(systems)[1][:, None] / 2
+    logs += np.log(chances / chances.sum() / len(covariances))
+
+    shares = np.exp(logs - logs.max())
+    candidates = (centres + moves).reshape(-1, n_columns, n_means, n_targets)
+    coef = np.einsum("cm,ckmt->kt", shares / shares.sum(), candidates)
+    likeliest = shares.sum(axis=1).argmax()
+    uncertainty = np.linalg.solve(systems[likeliest], covariances[likeliest])
+    return Concept(coef, uncertainty, logs.max() + np.log(shares.sum()))

@@ -1,0 +1,103 @@
+"""Cuts the past into runs of batches that share a concept."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.probe import Sums, infer
+
+_LOOK_BACK = (1, 2, 3, 5, 8, 13, 21, 34, 55)  # in batches: where a new segment may have begun
+
+
+class Segments(NamedTuple):
+    """One entry per segment, oldest first. The last one is the present."""
+
+    starts: np.ndarray  # the first batch
+    evidence: np.ndarray  # the log Bayes factor for the cut at the start
+    sizes: np.ndarray  # remembered rows
+    noise: np.ndarray
+    coefs: np.ndarray  # the concept in the probe's columns
+
+
+def resegment(
+    starts: np.ndarray,
+    evidence: np.ndarray,
+    batches: np.ndarray,
+    probe: np.ndarray,
+    targets: np.ndarray,
+    remember: bool,
+    design: Design,
+) -> Segments:
+    """Review the latest cut, look for a new one after it, and fit each segment's concept.
+
+    Cuts are made on slight evidence. A needless one costs little, because the segments on its two
+    sides are found to be alike, and it is undone if later batches speak against it.
+    """
+    firsts = np.searchsorted(batches, starts)
+    alive = np.diff(firsts, append=len(batches)) > 0
+    cuts, strengths, firsts = starts[alive].tolist(), evidence[alive].tolist(), firsts[alive]
+    sums = list(map(Sums.of, np.split(probe, firsts[1:]), np.split(targets, firsts[1:])))
+    coefs: list[np.ndarray] = []
+
+    def usable(known: list[np.ndarray]) -> list[np.ndarray]:
+        return known if remember else known[-1:]
+
+    def fit_up_to(n_segments: int) -> None:
+        for part in sums[len(coefs) : max(n_segments, 0)]:
+            coefs.append(infer(part, usable(coefs), part.noise(design), design).coef)
+
+    def evidence_for(whole: Sums, tails: list[Sums]) -> list[float]:
+        noise = whole.noise(design)
+        uncut = infer(whole, usable(coefs), noise, design).log_evidence
+        factors = []
+        for tail in tails:
+            before = infer(whole.plus(tail, -1), usable(coefs), noise, design)
+            after = infer(tail, usable([*coefs, before.coef]), noise, design, before.uncertainty)
+            factors.append(before.log_evidence + after.log_evidence - uncut)
+        return factors
+
+    if len(sums) > 1 and strengths[-1] < design.report_evidence:
+        fit_up_to(len(sums) - 2)
+        both = sums[-2].plus(sums[-1])
+        strengths[-1] = evidence_for(both, sums[-1:])[0]
+        if strengths[-1] < 0:
+            sums[-2:] = [both]
+            del cuts[-1], strengths[-1]
+
+    fit_up_to(len(sums) - 1)
+    oldest = max(cuts[-1], batches[-sums[-1].n_rows])
+    candidates = [at for back in _LOOK_BACK if (at := batches[-1] + 1 - back) > oldest]
+    if candidates and design.detect:
+        tails = [Sums.of(probe[at:], targets[at:]) for at in np.searchsorted(batches, candidates)]
+        factors = evidence_for(sums[-1], tails)
+        best = int(np.argmax(factors))
+        if factors[best] > design.split_evidence:
+            sums[-1:] = [sums[-1].plus(tails[best], -1), tails[best]]
+            cuts.append(candidates[best])
+            strengths.append(factors[best])
+    fit_up_to(len(sums))
+
+    if len(sums) > design.max_segments:
+        at = _most_alike_neighbours(sums, coefs)
+        sizes = sums[at].n_rows, sums[at + 1].n_rows
+        coefs[at : at + 2] = [np.average(coefs[at : at + 2], axis=0, weights=sizes)]
+        sums[at : at + 2] = [sums[at].plus(sums[at + 1])]
+        del cuts[at + 1], strengths[at + 1]
+    return Segments(
+        np.array(cuts),
+        np.array(strengths),
+        np.array([part.n_rows for part in sums]),
+        np.array([part.noise(design) for part in sums]),
+        np.array(coefs),
+    )
+
+
+def _most_alike_neighbours(sums: list[Sums], coefs: list[np.ndarray]) -> int:
+    """Return the first of the two segments that lose least by merging. The newest two stay."""
+    losses = []
+    for at in range(len(sums) - 3):
+        first, second, step = sums[at], sums[at + 1], coefs[at + 1] - coefs[at]
+        balance = first.n_rows * second.n_rows / (first.n_rows + second.n_rows) ** 2
+        losses.append(balance * (step * ((first.gram + second.gram) @ step)).sum())
+    return int(np.argmin(losses))
