@@ -1,0 +1,140 @@
+"""ADACC on the hyperplane streams: the paper's Figure 1, and a look at each forecast."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftlib._validation import check_integer
+from driftlib.adacc import ADACC
+from driftlib.adacc.anticipation import unit
+from driftlib.streams import HyperplaneStream, hyperplane
+
+# What each variant changes in the full model.
+VARIANTS: dict[str, dict[str, Any]] = {
+    "pool": {"max_snapshots": 0},
+    "memory": {"anticipation": None},
+    "placebo": {"anticipation": "placebo"},
+    "elman": {"anticipation": "elman"},
+    "linear": {"anticipation": "linear"},
+    "great circle": {"anticipation": "great_circle"},
+}
+
+
+def draw_streams(kind: str, runs: int, seed: int, **options: Any) -> list[HyperplaneStream]:
+    """One stream per run, from consecutive seeds. ``"no drift"`` is a kind too."""
+    check_integer("runs", runs, minimum=1)
+    if kind == "no drift":
+        kind, options = "additive", options | {"step": 0}
+    return [hyperplane(kind, seed + run, **options) for run in range(runs)]
+
+
+def hits(streams: Sequence[HyperplaneStream], preset: str, **params: Any) -> list[np.ndarray]:
+    """For each stream, whether each row was predicted correctly before it was learned.
+
+    The model's seed is the number of the run, so that all variants of a run have the same pool.
+    """
+    return [
+        ADACC(preset, random_state=run, **params).prequential(stream.X, stream.y) == stream.y
+        for run, stream in enumerate(streams)
+    ]
+
+
+def accuracies(streams: Sequence[HyperplaneStream], preset: str, **params: Any) -> np.ndarray:
+    """Each run's accuracy over all its rows, in percent."""
+    return 100 * np.mean(hits(streams, preset, **params), axis=1)
+
+
+def by_change(right: np.ndarray, stream: HyperplaneStream) -> np.ndarray:
+    """Accuracy in percent before the first change, and then from each change to the next."""
+    return np.array([100 * part.mean() for part in np.split(right, stream.transitions[:, 0])])
+
+
+def online_accuracy(right: np.ndarray, stream: HyperplaneStream) -> np.ndarray:
+    """Accuracy in percent so far, counted afresh whenever a transition is complete.
+
+    Examples
+    --------
+    >>> stream = hyperplane(n_changes=1, duration=2, transition=0)
+    >>> online_accuracy(np.array([True, False, False, True]), stream).tolist()
+    [100.0, 50.0, 0.0, 50.0]
+    """
+    parts = np.split(right, stream.transitions[:, 1])
+    return np.concatenate([100 * part.cumsum() / np.arange(1, len(part) + 1) for part in parts])
+
+
+def online_curves(streams: Sequence[HyperplaneStream], preset: str) -> dict[str, np.ndarray]:
+    """The online accuracy of the pool alone and of the full model, with a row per run."""
+    return {
+        name: np.array(list(map(online_accuracy, hits(streams, preset, **VARIANTS[name]), streams)))
+        for name in ("pool", "elman")
+    }
+
+
+def stability_checks(streams: Sequence[HyperplaneStream], preset: str) -> pd.DataFrame:
+    """Every run's ``stability_``, and whether the check's latest row was in a transition."""
+    tables = []
+    for run, stream in enumerate(streams):
+        checks = ADACC(preset, random_state=run).fit(stream.X, stream.y).stability_
+        latest = checks["time"].to_numpy()[:, None] - 1
+        starts, ends = stream.transitions.T
+        changing = ((starts <= latest) & (latest < ends)).any(axis=1)
+        tables.append(checks.assign(run=run, changing=changing))
+    return pd.concat(tables, ignore_index=True)
+
+
+def angle(one: np.ndarray, other: np.ndarray) -> Any:
+    """The angle between weight vectors, in degrees."""
+    return np.degrees(np.arccos(np.clip(unit(one) @ unit(other), -1, 1)))
+
+
+def follow_snapshots(stream: HyperplaneStream, model: ADACC) -> pd.DataFrame:
+    """Teach a new model the stream, and record each snapshot and forecast as it is made.
+
+    ``change`` counts the changes that are complete by then, ``concept`` is the one that the last
+    of them led to, and ``following`` the true next one. ``forecast`` is None for the first.
+    """
+    rows, window = [], model.stability_window or 100
+    for stop in range(window, len(stream.y) + 1, window):
+        seen = slice(stop - window, stop)
+        if model.partial_fit(stream.X[seen], stream.y[seen]).stability_["kept"].iloc[-1]:
+            change = int(np.searchsorted(stream.transitions[:, 1], stop))
+            concept, following = (change + np.arange(2)) % len(stream.concepts)
+            rows.append((stop, change, concept, following, model.snapshots_[-1], model.forecast_))
+    names = ["time", "change", "concept", "following", "snapshot", "forecast"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def foreseeable(trace: pd.DataFrame, stream: HyperplaneStream) -> pd.DataFrame:
+    """The forecasts made while the next concept was still a new one."""
+    return trace[trace["forecast"].notna() & (trace["change"] < len(stream.concepts) - 1)]
+
+
+def forecast_angles(
+    streams: Sequence[HyperplaneStream], preset: str, anticipation: str = "elman"
+) -> pd.DataFrame:
+    """How far each foreseeable forecast, and the snapshot made with it, is from the next concept."""
+    rows = []
+    for run, stream in enumerate(streams):
+        model = ADACC(preset, anticipation=anticipation, random_state=run)
+        for _, made in foreseeable(follow_snapshots(stream, model), stream).iterrows():
+            truth = stream.concepts[made["following"]]
+            rows.append((run, angle(made["snapshot"], truth), angle(made["forecast"], truth)))
+    return pd.DataFrame(rows, columns=["run", "snapshot", "forecast"], dtype=float)
+
+
+def forecast_table(streams: Sequence[HyperplaneStream], presets: Sequence[str]) -> pd.DataFrame:
+    """The mean angle to the true next concept, for each way to forecast it."""
+    rows = {}
+    for preset in presets:
+        angles = {
+            name: forecast_angles(streams, preset, params["anticipation"])
+            for name, params in VARIANTS.items()
+            if params.get("anticipation")
+        }
+        rows[preset] = {
+            "forecasts per run": len(angles["elman"]) / len(streams),
+            "last snapshot": angles["elman"]["snapshot"].mean(),
+        } | {name: table["forecast"].mean() for name, table in angles.items()}
+    return pd.DataFrame(rows).T.rename_axis("preset")

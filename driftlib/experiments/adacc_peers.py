@@ -1,0 +1,108 @@
+"""river's linear learners, each at its best setting, as peers for ADACC.
+
+river is imported only when one of them is made: the rest of the library does not need it.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftlib._validation import check_integer
+from driftlib.experiments.adacc import accuracies, draw_streams
+from driftlib.streams import HyperplaneStream
+
+LEARNING_RATES = (0.125, 0.25, 0.5, 0.75, 1.0, 2.0)
+PASSIVE_AGGRESSIVE = tuple((mode, C) for mode in (1, 2) for C in (0.01, 0.03, 0.1, 0.3))
+TUNING_SEED, TUNING_RUNS = 1000, 2
+
+
+def logistic(rate: float) -> Any:
+    from river import linear_model, optim
+
+    # river's default leaves the intercept nearly still, and these streams move it. A third is the
+    # mean square of a feature, so the intercept learns as fast as a weight.
+    return linear_model.LogisticRegression(optim.SGD(rate), intercept_lr=rate / 3)
+
+
+def passive_aggressive(mode: int, C: float) -> Any:
+    from river import linear_model
+
+    return linear_model.PAClassifier(C=C, mode=mode)
+
+
+def bagging(model: Any = None, seed: int = 0) -> Any:
+    """ADWIN bagging of ten copies of a model, by default a perceptron."""
+    from river import ensemble, linear_model
+
+    model = linear_model.Perceptron() if model is None else model
+    return ensemble.ADWINBaggingClassifier(model, n_models=10, seed=seed)
+
+
+def river_rows(stream: HyperplaneStream) -> list[tuple[dict[int, float], bool]]:
+    rows = (dict(enumerate(row)) for row in stream.X.tolist())
+    return list(zip(rows, (stream.y > 0).tolist(), strict=True))
+
+
+def river_accuracy(model: Any, rows: Sequence[tuple[dict[int, float], bool]]) -> float:
+    """Predict each row, then learn it. Returns the accuracy in percent."""
+    right = 0
+    for x, y in rows:
+        right += model.predict_one(x) == y
+        model.learn_one(x, y)
+    return 100 * right / len(rows)
+
+
+def tune(kind: str, noise: float) -> tuple[float, tuple[int, float]]:
+    """The best learning rate, and the best mode and C, on streams that are not reported."""
+    runs = [river_rows(s) for s in draw_streams(kind, TUNING_RUNS, TUNING_SEED, noise=noise)]
+
+    def score(model: Any) -> float:
+        return sum(river_accuracy(model.clone(), rows) for rows in runs)
+
+    return (
+        max(LEARNING_RATES, key=lambda rate: score(logistic(rate))),
+        max(PASSIVE_AGGRESSIVE, key=lambda setting: score(passive_aggressive(*setting))),
+    )
+
+
+def against_peers(
+    kinds: Iterable[str], noises: Sequence[float], runs: int, bagging_runs: int, seed: int = 0
+) -> pd.DataFrame:
+    """A row per stream, noise, learner and run, with its accuracy and the lead of ``strong``.
+
+    Bagging is slow, and takes part in the first ``bagging_runs`` runs only.
+    """
+    check_integer("bagging_runs", bagging_runs, minimum=0)
+    table = []
+    for kind in kinds:
+        for noise in noises:
+            rate, (mode, C) = tune(kind, noise)
+            streams = draw_streams(kind, runs, seed, noise=noise)
+            ours = {preset: accuracies(streams, preset) for preset in ("strong", "paper")}
+            for run, stream in enumerate(streams):
+                peers = {
+                    ("logistic regression", f"rate {rate:g}"): logistic(rate),
+                    ("passive-aggressive", f"PA-{'I' * mode}, C {C:g}"): passive_aggressive(
+                        mode, C
+                    ),
+                }
+                if run < bagging_runs:
+                    peers["bagged perceptrons", ""] = bagging(seed=run)
+                    peers["bagged logistic", f"rate {rate:g}"] = bagging(logistic(rate), seed=run)
+                rows = river_rows(stream)
+                scores = {(f"ADACC {preset}", ""): values[run] for preset, values in ours.items()}
+                scores |= {name: river_accuracy(model, rows) for name, model in peers.items()}
+                table += [
+                    (kind, noise, *name, run, score, ours["strong"][run] - score)
+                    for name, score in scores.items()
+                ]
+    names = ["stream", "noise", "learner", "setting", "run", "accuracy", "lead"]
+    return pd.DataFrame(table, columns=names)
+
+
+def least_lead(results: pd.DataFrame, noise: float) -> float:
+    """The smallest mean lead of ``strong`` over any peer on any stream, at this noise."""
+    peers = results[np.isclose(results["noise"], noise) & ~results["learner"].str.match("ADACC")]
+    return float(peers.groupby(["stream", "learner"])["lead"].mean().min())
