@@ -9,7 +9,7 @@ import pandas as pd
 from driftlib._validation import check_integer
 from driftlib.adacc import ADACC
 from driftlib.adacc.anticipation import unit
-from driftlib.streams import HyperplaneStream, hyperplane
+from driftlib.streams.hyperplanes import HyperplaneStream, hyperplane
 
 # What each variant changes in the full model.
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -114,7 +114,7 @@ def foreseeable(trace: pd.DataFrame, stream: HyperplaneStream) -> pd.DataFrame:
 def forecast_angles(
     streams: Sequence[HyperplaneStream], preset: str, anticipation: str = "elman"
 ) -> pd.DataFrame:
-    """How far each foreseeable forecast, and the snapshot made with it, is from the next concept."""
+    """The angle to the next concept of each foreseeable forecast, and of its last snapshot."""
     rows = []
     for run, stream in enumerate(streams):
         model = ADACC(preset, anticipation=anticipation, random_state=run)

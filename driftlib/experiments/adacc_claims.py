@@ -13,7 +13,7 @@ import pandas as pd
 from driftlib.adacc import ADACC
 from driftlib.experiments.adacc import VARIANTS, accuracies, angle, by_change, draw_streams, hits
 from driftlib.experiments.verdicts import NEGLIGIBLE, Claim
-from driftlib.streams import HyperplaneStream
+from driftlib.streams.hyperplanes import HyperplaneStream
 
 # The paper's thresholds, and a small step to either side.
 NEARBY_THRESHOLDS = tuple(product((0.85, 0.9, 0.95), (0.7, 0.8, 0.9)))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from driftlib._validation import check_integer
 from driftlib.experiments.adacc import accuracies, draw_streams
-from driftlib.streams import HyperplaneStream
+from driftlib.streams.hyperplanes import HyperplaneStream
 
 LEARNING_RATES = (0.125, 0.25, 0.5, 0.75, 1.0, 2.0)
 PASSIVE_AGGRESSIVE = tuple((mode, C) for mode in (1, 2) for C in (0.01, 0.03, 0.1, 0.3))
