@@ -4,9 +4,9 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
+from driftlib._compiled import compiled
 from driftlib._validation import check_choice, check_number
 from driftlib.svm import qp
 from driftlib.svm.gram import Gram
@@ -110,7 +110,7 @@ def _best_intercept(kinks: np.ndarray, y: np.ndarray, upper: np.ndarray) -> floa
     return float(kinks[order[np.minimum(ends, len(order) - 1)]].mean())
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _share_among_twins(
     rows: np.ndarray,
     groups: np.ndarray,

@@ -1,33 +1,16 @@
 """Training rows and their dot products, shared by every fit on those rows."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
-# Dot products among this many rows take 400 MB. Larger problems are solved block by block.
-MAX_ROWS = 10_000
+from driftlib._compiled import compiled
+from driftlib.svm.descent import Products
 
-
-class Products(NamedTuple):
-    """A float32 Gram matrix whose rows are computed when first needed, by :func:`fill_row`."""
-
-    matrix: np.ndarray
-    filled: np.ndarray
-    diagonal: np.ndarray
-    # The examples, row by row.
-    row_starts: np.ndarray
-    row_columns: np.ndarray
-    row_values: np.ndarray
-    # Frequent columns are dense, so that adding one vectorises. The slot of any other is -1.
-    slots: np.ndarray
-    frequent: np.ndarray
-    # Rare columns: an inverted index.
-    column_starts: np.ndarray
-    column_rows: np.ndarray
-    column_values: np.ndarray
+SHARED_ROWS = 5_000  # the newest rows, whose dot products all fits share: 100 MB
+CACHE_BYTES = 512 * 2**20  # for the dot products of one block of a larger problem
 
 
 class Gram:
@@ -40,7 +23,7 @@ class Gram:
             self.X.sum_duplicates()
             self.X.eliminate_zeros()
         self.n_rows = self.X.shape[0]
-        self.first_cached = max(0, self.n_rows - MAX_ROWS)
+        self.first_shared = max(0, self.n_rows - SHARED_ROWS)
 
     @cached_property
     def squared_norms(self) -> np.ndarray:
@@ -66,8 +49,8 @@ class Gram:
 
     @cached_property
     def products(self) -> Products:
-        """Dot products among the rows from ``first_cached`` on."""
-        return products_of(self.X[self.first_cached :] if self.first_cached else self.X)
+        """Dot products among the rows from ``first_shared`` on."""
+        return products_of(self.X[self.first_shared :] if self.first_shared else self.X)
 
     @property
     def _row_of_value(self) -> np.ndarray:
@@ -81,42 +64,24 @@ class Gram:
 
 def products_of(X: sparse.csr_matrix) -> Products:
     n_rows, n_columns = X.shape
-    matrix = np.empty((n_rows, n_rows), dtype=np.float32)
-    filled = np.zeros(n_rows, dtype=bool)
-    if X.nnz > n_rows * n_columns / 4:
+    n_lines = min(n_rows, max(2, CACHE_BYTES // (4 * n_rows)))
+    cache = np.empty((n_lines, n_rows), dtype=np.float32)
+    line_of_row, row_in_line = np.full(n_rows, -1), np.full(n_lines, -1)
+    all_at_once = X.nnz > n_rows * n_columns / 4 and n_lines == n_rows
+    if all_at_once:
         # Σβ = 0 makes the problem blind to a shift, and centring saves float32's few digits.
         dense = X.toarray()
         dense = (dense - dense.mean(axis=0)).astype(np.float32)
-        np.matmul(dense, dense.T, out=matrix)
-        filled[:] = True
+        np.matmul(dense, dense.T, out=cache)
+        line_of_row[:] = row_in_line[:] = np.arange(n_rows)
         X = sparse.csr_matrix(X.shape)
     rows = X.indptr.astype(np.uint32), X.indices.astype(np.uint32), X.data.astype(np.float32)
     diagonal, *columns = _index_columns(*rows, n_columns)
-    return Products(
-        matrix, filled, matrix.diagonal().copy() if filled[0] else diagonal, *rows, *columns
-    )
+    diagonal = cache.diagonal().copy() if all_at_once else diagonal
+    return Products(cache, line_of_row, row_in_line, np.zeros(1, int), diagonal, *rows, *columns)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def fill_row(products: Products, i: int) -> None:
-    p = products
-    row = p.matrix[i]
-    row[:] = 0
-    for at in range(p.row_starts[i], p.row_starts[i + 1]):
-        column, value = p.row_columns[at], p.row_values[at]
-        if p.slots[column] >= 0:
-            others = p.frequent[p.slots[column]]
-            for k in range(len(row)):
-                row[k] += value * others[k]
-        else:
-            rows = p.column_rows[p.column_starts[column] : p.column_starts[column + 1]]
-            values = p.column_values[p.column_starts[column] : p.column_starts[column + 1]]
-            for k in range(len(rows)):
-                row[rows[k]] += value * values[k]
-    p.filled[i] = True
-
-
-@njit(cache=True, nogil=True)
+@compiled()
 def _index_columns(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int
 ) -> tuple:
@@ -145,7 +110,7 @@ def _index_columns(
     return diagonal, slots, frequent, column_starts, column_rows, column_values
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _scores(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int, beta: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

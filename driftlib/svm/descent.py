@@ -1,0 +1,147 @@
+"""The inner loop of SMO, compiled. :mod:`driftlib.svm.smo` explains the notation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftlib._compiled import compiled
+
+MAX_BLOCK = 2**17  # rows at a time
+_OVERSHOOT = 1.25  # stepping past the best point of a pair saves a fifth of the steps
+
+# A search for the best row is one integer maximum, which vectorises: the row's number replaces
+# the last bits of its float32 score. The two digits that remain are enough to choose by.
+_ROW_BITS = np.int32(MAX_BLOCK - 1)
+_SCORE_BITS = ~_ROW_BITS
+_BLOCKED = np.float32(1e30)
+
+
+class Products(NamedTuple):
+    """A cache of the rows of a float32 Gram matrix."""
+
+    cache: np.ndarray
+    line_of_row: np.ndarray  # −1 for a row that is not in the cache
+    row_in_line: np.ndarray
+    next_line: np.ndarray  # one number: the line to be overwritten next
+    diagonal: np.ndarray
+    # The examples, row by row.
+    row_starts: np.ndarray
+    row_columns: np.ndarray
+    row_values: np.ndarray
+    # Frequent columns are dense, so that adding one vectorises. The slot of any other is -1.
+    slots: np.ndarray
+    frequent: np.ndarray
+    # Rare columns: an inverted index.
+    column_starts: np.ndarray
+    column_rows: np.ndarray
+    column_values: np.ndarray
+
+
+@compiled(error_model="numpy")
+def descend(
+    products: Products,
+    offset: int,
+    gradient: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    tolerance: float,
+    max_steps: int,
+) -> int:
+    """Improve β in place, one pair at a time. Row k of β is row offset + k of the products."""
+    g = gradient.astype(np.float32)
+    diagonal = products.diagonal[offset:]
+    # Penalties in place of branches: 0 where β can move that way, and huge where it cannot.
+    cannot_rise = np.where(beta < high, np.float32(0), _BLOCKED)
+    cannot_fall = np.where(beta > low, np.float32(0), _BLOCKED)
+    i = np.argmax(g - cannot_rise)
+    for steps in range(max_steps):
+        row_i = _product_row(products, offset + i, offset + i)[offset:]
+        j, gap = _best_partner(g, cannot_fall, diagonal, row_i, g[i], diagonal[i])
+        if gap < tolerance:
+            return steps
+        row_j = _product_row(products, offset + j, offset + i)[offset:]
+
+        rise, fall = high[i] - beta[i], beta[j] - low[j]
+        curvature = max(diagonal[i] + diagonal[j] - 2 * row_i[j], 1e-30)
+        step = min(_OVERSHOOT * max(g[i] - g[j], 0) / curvature, rise, fall)
+        beta[i] = high[i] if step == rise else beta[i] + step
+        beta[j] = low[j] if step == fall else beta[j] - step
+        for k in (i, j):
+            cannot_rise[k] = 0 if beta[k] < high[k] else _BLOCKED
+            cannot_fall[k] = 0 if beta[k] > low[k] else _BLOCKED
+        # Only differences of g matter, so keep it near 0, where float32 is finest.
+        centre = (g[i] + g[j] - step * (row_i[i] - row_j[j])) / 2
+        i = _update(g, cannot_rise, row_i, row_j, np.float32(step), np.float32(centre))
+    return max_steps
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _best_partner(
+    g: np.ndarray,
+    cannot_fall: np.ndarray,
+    diagonal: np.ndarray,
+    row_i: np.ndarray,
+    g_i: np.float32,
+    diagonal_i: np.float32,
+) -> tuple[int, float]:
+    """Return the row whose fall gains most when row i rises (second-order rule), and the gap."""
+    best, widest = np.int32(0), np.int32(0)
+    for k in range(len(g)):
+        slope = max(g_i - g[k] - cannot_fall[k], np.float32(0))
+        curvature = max(diagonal_i + diagonal[k] - row_i[k] - row_i[k], np.float32(1e-20))
+        gain = np.float32(slope * slope / curvature).view(np.int32)
+        best = max(best, np.int32(np.int32(gain & _SCORE_BITS) | np.int32(k)))
+        widest = max(widest, np.float32(slope).view(np.int32))
+    return best & _ROW_BITS, np.int32(widest).view(np.float32)
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _update(
+    g: np.ndarray,
+    cannot_rise: np.ndarray,
+    row_i: np.ndarray,
+    row_j: np.ndarray,
+    step: np.float32,
+    centre: np.float32,
+) -> int:
+    """Apply a step to the gradient, and return the row that most wants to rise."""
+    best = np.int32(-(2**31))
+    for k in range(len(g)):
+        value = g[k] - centre - step * (row_i[k] - row_j[k])
+        g[k] = value
+        bits = np.float32(value - cannot_rise[k]).view(np.int32)
+        ordered = np.int32(bits ^ np.int32(np.int32(bits >> 31) & 0x7FFFFFFF))  # negatives too
+        best = max(best, np.int32(np.int32(ordered & _SCORE_BITS) | np.int32(k)))
+    return best & _ROW_BITS
+
+
+@compiled(inline="always")
+def _product_row(products: Products, i: int, in_use: int) -> np.ndarray:
+    """Return row i's dot products. The oldest line makes room, unless it is row ``in_use``."""
+    if products.line_of_row[i] < 0:
+        _fill_line(products, i, in_use)
+    return products.cache[products.line_of_row[i]]
+
+
+@compiled(fastmath=True)
+def _fill_line(p: Products, i: int, in_use: int) -> None:
+    line = p.next_line[0]
+    if line == p.line_of_row[in_use]:
+        line = (line + 1) % len(p.cache)
+    if p.row_in_line[line] >= 0:
+        p.line_of_row[p.row_in_line[line]] = -1
+    p.line_of_row[i], p.row_in_line[line], p.next_line[0] = line, i, (line + 1) % len(p.cache)
+    row = p.cache[line]
+    row[:] = 0
+    for at in range(p.row_starts[i], p.row_starts[i + 1]):
+        column, value = p.row_columns[at], p.row_values[at]
+        if p.slots[column] >= 0:
+            others = p.frequent[p.slots[column]]
+            for k in range(len(row)):
+                row[k] += value * others[k]
+        else:
+            rows = p.column_rows[p.column_starts[column] : p.column_starts[column + 1]]
+            values = p.column_values[p.column_starts[column] : p.column_starts[column + 1]]
+            for k in range(len(rows)):
+                row[rows[k]] += value * values[k]

@@ -1,0 +1,77 @@
+from math import hypot, log
+
+import numpy as np
+import pytest
+
+from driftlib import LtcVectorizer
+from driftlib.text import WordCounts, count_words
+
+
+def test_ltc_equals_a_hand_calculation():
+    vectorizer = LtcVectorizer(min_count=1)
+    X = vectorizer.fit_transform(["oil oil oil bank", "bank rate", "rate", "the"]).toarray()
+    bank, oil = log(4 / 2), (1 + log(3)) * log(4 / 1)
+    assert vectorizer.get_feature_names_out().tolist() == ["bank", "oil", "rate"]
+    expected = [
+        [bank / hypot(bank, oil), oil / hypot(bank, oil), 0],
+        [0.5**0.5, 0, 0.5**0.5],
+        [0, 0, 1],
+        [0, 0, 0],
+    ]
+    np.testing.assert_allclose(X, expected)
+    np.testing.assert_allclose(vectorizer.transform(["Oil, OIL; oil-bank?"]).toarray(), X[:1])
+
+
+def test_the_rule_of_three_counts_occurrences_not_texts():
+    texts = ["oil oil oil", "bank", "bank", "rate", "rate", "rate"]
+    assert list(LtcVectorizer().fit(texts).vocabulary_) == ["oil", "rate"]
+
+
+def test_a_word_in_every_text_has_no_weight():
+    X = LtcVectorizer(min_count=1).fit_transform(["oil", "oil bank"])
+    np.testing.assert_array_equal(X.toarray(), [[0, 0], [1, 0]])
+
+
+@pytest.mark.parametrize("word", ["été", "привет", "数据", "हिन्दी", "ภาษาไทย", "مَرْحَبًا", "b2b"])
+def test_words_in_any_script_survive(word):
+    assert count_words(f"({word.upper()}), 12 {word}") == {word: 2}
+
+
+def test_composed_and_decomposed_accents_are_one_word():
+    assert count_words("caf\u00e9 cafe\u0301") == {"café": 2}
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({}, ["interest", "rate", "rates"]),
+        ({"stop_words": None}, ["interest", "rate", "rates", "the"]),
+        ({"stop_words": ["Rate", "THE"]}, ["interest", "rates"]),
+        ({"stemmer": "english"}, ["interest", "rate"]),
+        ({"stemmer": lambda word: word[:2]}, ["in", "ra"]),
+    ],
+)
+def test_stop_words_and_stemming(settings, words):
+    assert list(LtcVectorizer(1, **settings).fit(["The interest rate, rates"]).vocabulary_) == words
+
+
+@pytest.mark.parametrize(
+    ("settings", "texts", "message"),
+    [
+        ({}, "one string", "list of texts"),
+        ({}, ["text", None], "row 1"),
+        ({}, [], "empty"),
+        ({"min_count": 0}, ["a"], "min_count"),
+        ({"stop_words": "german"}, ["a"], "list of words"),
+        ({"stemmer": "englsh"}, ["a"], "Did you mean 'english'"),
+    ],
+)
+def test_bad_input_is_named(settings, texts, message):
+    with pytest.raises(ValueError, match=message):
+        LtcVectorizer(**settings).fit(texts)
+
+
+def test_dropping_texts_drops_their_words():
+    counts = WordCounts().extended([{"a": 1, "b": 2}]).extended([{"c": 3, "b": 4}]).without_first(1)
+    assert counts.columns == {"b": 0, "c": 1}
+    assert counts.counts.toarray().tolist() == [[4, 3]]
