@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test lint browser-test pins clean
+.PHONY: book test lint examples browser-test pins clean
 
 book: $(READY)
 	$(BIN)/driftlib book
@@ -17,6 +17,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# The commands and code in the README, the manual and the exercises' solutions.
+examples: $(READY)
+	$(BIN)/pytest -n auto -m examples tests/test_examples.py
 
 # Needs Chromium or Chrome on the PATH, or named by $CHROMIUM.
 browser-test: book

@@ -1,5 +1,5 @@
 title: Learning under concept drift
-author: the driftlib contributors
+author: the driftlib developers
 copyright: "2026"
 only_build_toc_files: true
 
@@ -20,12 +20,23 @@ parse:
 
 sphinx:
   recursive_update: true
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx.ext.viewcode
-    - sphinx-mathjax-offline
   config:
+    # Given in full to leave out Jupyter Book's Thebe, whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.intersphinx
+      - sphinx.ext.napoleon
+      - sphinx.ext.viewcode
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
     autodoc_default_options:
       exclude-members: set_fit_request, set_partial_fit_request, set_predict_request, set_score_request, set_transform_request
     autodoc_member_order: bysource

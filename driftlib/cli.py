@@ -21,6 +21,7 @@ _EXTRAS = {
         "ipykernel",
         "jupyter_book",
         "jupyter_client",
+        "markdown_it",
         "nbformat",
         "papermill",
         "yaml",

@@ -77,7 +77,7 @@ def _find(name: str, root: Path) -> str:
 
 def _run_chapters(pages: list[str], root: Path, work: Path, jobs: int | None, force: bool) -> bool:
     environment = provenance.environment()
-    folder = work / "notebooks"
+    folder = work / "empty"  # a chapter must not depend on where it runs
     folder.mkdir(parents=True, exist_ok=True)
     import_module("matplotlib.font_manager")  # or a first chapter would show the font cache notice
 
@@ -132,7 +132,7 @@ def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage:
     config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
     add_buttons(config, root)
     if not (stage / "book" / "references.bib").exists():
-        config.pop("bibtex_bibfiles", None)
+        (stage / "book" / "references.bib").touch()
     for name, settings in {"_toc.yml": contents, "_config.yml": config}.items():
         notebook.write(stage / name, yaml.safe_dump(settings, sort_keys=False))
     return pages

@@ -89,23 +89,24 @@ def execute(
     executed = papermill.execute_notebook(source, None, dict(parameters or {}), prepare_only=True)
     progress = NotebookExecutionManager(executed, progress_bar=False, autosave_cell_every=0)
     with TemporaryDirectory(prefix="driftlib-", ignore_cleanup_errors=True) as scratch:
-        log = Path(scratch, "read")
-        log.touch()
+        reads, console = Path(scratch, "reads"), Path(scratch, "console")
+        reads.touch()
         error = None
         progress.notebook_start()
         try:
             papermill.engines.NBClientEngine.execute_managed_notebook(
                 progress,
                 "python3",
-                kernel_manager_class=_kernel_manager(log),
+                kernel_manager_class=_kernel_manager(reads, console),
                 resources={"metadata": {"path": str(folder)}},
                 config=_private_sockets(scratch),
                 start_timeout=180,
             )
         except RuntimeError as death:
-            error = f"The kernel stopped: {death}"
+            last_words = console.read_text(errors="replace").splitlines()[-3:]
+            error = "\n".join([f"The kernel stopped: {death}", *last_words])
         progress.notebook_complete()
-        paths = [os.fsdecode(path) for path in log.read_bytes().split(b"\0") if path]
+        paths = [os.fsdecode(path) for path in reads.read_bytes().split(b"\0") if path]
     executed = progress.nb
     executed.metadata.driftlib = {
         "error": error or _first_error(executed),
@@ -130,18 +131,23 @@ def in_parallel(run: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> 
         yield from pool.imap_unordered(run, tasks)
 
 
-def _kernel_manager(log: Path) -> type[AsyncKernelManager]:
+def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
     """Start this very Python, wherever the user's own "python3" kernel points."""
-    watch = f"__import__('driftlib.publishing._watch', fromlist=['']).start({str(log)!r})"
-    spec = KernelSpec(
-        argv=[
-            *(sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"),
-            f"--IPKernelApp.code_to_run={watch}",
-        ],
-        env=dict.fromkeys(_THREAD_LIMITS, "1"),
-        language="python",
-    )
-    return type("KernelManager", (AsyncKernelManager,), {"kernel_spec": spec})
+    watch = f"__import__('driftlib.publishing._watch', fromlist=['']).start({str(reads)!r})"
+    launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+
+    class KernelManager(AsyncKernelManager):
+        kernel_spec = KernelSpec(
+            argv=[*launch, f"--IPKernelApp.code_to_run={watch}"],
+            env=dict.fromkeys(_THREAD_LIMITS, "1"),
+            language="python",
+        )
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            with console.open("wb") as file:  # or its last words would follow a Ctrl-C
+                await super().start_kernel(**options | {"stdout": file, "stderr": file})
+
+    return KernelManager
 
 
 def _private_sockets(scratch: str) -> Config:

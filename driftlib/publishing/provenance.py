@@ -42,7 +42,11 @@ def environment() -> dict[str, Any]:
     installed = reversed([package.metadata for package in metadata.distributions()])
     versions = {about["Name"].lower(): about["Version"] for about in installed if "Name" in about}
     versions |= {"python": platform.python_version(), "driftlib": driftlib.__version__}
-    code = _digests(path for path in _PACKAGE.rglob("*.py") if DATA not in path.parents)
+    code = _digests(
+        path
+        for path in _PACKAGE.rglob("*")
+        if path.suffix in (".py", ".html") and DATA not in path.parents
+    )
     downloads = os.environ.get("DRIFTLIB_DATA")
     return {
         "versions": dict(sorted(versions.items())),
@@ -59,7 +63,14 @@ def files_read(paths: Iterable[str], folder: Path) -> dict[str, str]:
 
     Paths inside the kernel's working `folder` are given relative to it.
     """
-    known = [sys.prefix, sys.base_prefix, site.getusersitepackages(), _PACKAGE, DATA, *_SYSTEM]
+    known: list[str | Path] = [
+        sys.prefix,
+        sys.base_prefix,
+        site.getusersitepackages(),
+        _PACKAGE,
+        DATA,
+        *_SYSTEM,
+    ]
     known += filter(None, [os.environ.get("DRIFTLIB_DATA")])
     # A notebook may itself be run from somewhere below one of these.
     covered = [Path(root).resolve() for root in known]

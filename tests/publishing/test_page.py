@@ -1,0 +1,66 @@
+import csv
+import io
+from base64 import b64decode
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+
+@pytest.fixture
+def page():
+    with plt.rc_context():  # the import sets the book's style
+        from driftlib.publishing import page
+
+        yield page
+
+
+@pytest.fixture
+def shown(page, monkeypatch):
+    bundles = []
+    monkeypatch.setattr(page, "display", lambda bundle, **_: bundles.append(bundle))
+    return bundles
+
+
+def test_text_stays_text_in_a_table_and_its_download(page, shown):
+    texts = ["<script>x</script>", "=1+1", "@a", "-1", "a,\nb"]
+    frame = pd.DataFrame({"+word": texts, "error": [0.123456, np.nan, 0, -1, 1]})
+    page.table(frame, "t", formats={"error": "{:.1%}"}, caption="<b>")
+    soup = BeautifulSoup(shown[0]["text/html"], "html.parser")
+    assert not soup.select("script, b")
+    assert [cell.text for cell in soup.select("td")][:4] == [texts[0], "12.3%", "=1+1", "–"]
+    download = b64decode(soup.a["href"].split(",")[1]).decode()
+    assert list(csv.reader(io.StringIO(download))) == [
+        ["'+word", "error"],
+        [texts[0], "0.123456"],
+        ["'=1+1", ""],
+        ["'@a", "0.0"],
+        ["-1", "-1.0"],
+        ["a,\nb", "1.0"],
+    ]
+
+
+def test_a_pivot_keeps_its_labels(page, shown):
+    columns = pd.MultiIndex.from_product([["error"], ["A", "B"]])
+    page.table(pd.DataFrame([[1, 2]], pd.Index(["p"], name="rule"), columns), "t")
+    link = BeautifulSoup(shown[0]["text/html"], "html.parser").a["href"]
+    assert b64decode(link.split(",")[1]) == b"rule,error A,error B\np,1,2\n"
+
+
+def test_a_figure_is_opaque_described_and_closed(page, shown):
+    figure = plt.figure(facecolor="none")
+    figure.add_subplot()
+    page.figure(figure, "f", alt='"quoted"', caption="<b> $1")
+    soup = BeautifulSoup(shown[0]["text/html"], "html.parser")
+    assert (soup.img["alt"], soup.figcaption.text) == ('"quoted"', "<b> $1")
+    assert plt.imread(io.BytesIO(b64decode(soup.img["src"].split(",")[1])))[..., 3].min() == 1
+    assert not plt.fignum_exists(figure.number)
+
+
+def test_glue_takes_numpy_numbers_but_not_arrays(page, shown):
+    page.glue(a=np.float64(0.5))
+    assert list(shown[0].values()) == ["0.5"]
+    with pytest.raises(ValueError, match="number or a string"):
+        page.glue(a=np.zeros(2))

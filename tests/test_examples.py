@@ -1,0 +1,108 @@
+"""Run what the prose tells readers to run, a page at a time in a folder of its own.
+
+A block is left out if ``<!-- not run -->`` stands on the line before it.
+"""
+
+import ast
+import re
+import shutil
+import sysconfig
+from textwrap import dedent
+
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from driftlib._resources import ROOT
+from driftlib.publishing import notebook
+
+BLOCK = re.compile(
+    r"^(?P<skip> *<!-- not run -->\s*?\n)? *```(?:\{code-block\} )?"
+    r"(?P<language>python|pycon|bash|sh|console)\n(?P<code>.*?)^ *```",
+    re.MULTILINE | re.DOTALL,
+)
+# Installing and building are CI's own steps, and benchmarks take minutes.
+COMMAND = re.compile(r"(\.venv/bin/)?(driftlib(?! book)|papermill|python3?(?! -m| benchmarks)) ")
+HELPERS = f"""
+import doctest as _doctest, os as _os, subprocess as _subprocess
+_os.environ["PATH"] = {sysconfig.get_path("scripts")!r} + _os.pathsep + _os.environ["PATH"]
+
+def _shell(command):
+    done = _subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert done.returncode == 0, command + "\\n" + done.stderr
+
+def _session(text):
+    test, report = _doctest.DocTestParser().get_doctest(text, globals(), "", None, 0), []
+    runner = _doctest.DocTestRunner(optionflags=_doctest.ELLIPSIS | _doctest.NORMALIZE_WHITESPACE)
+    assert not runner.run(test, out=report.append, clear_globs=False).failed, "".join(report)
+    globals().update(test.globs)
+"""
+
+
+def examples(prose):
+    """Yield each example as Python code."""
+    for block in BLOCK.finditer(prose):
+        code = dedent(block["code"])
+        if block["skip"]:
+            continue
+        if block["language"] in ("python", "pycon"):
+            yield f"_session({code!r})" if code.startswith(">>>") else code
+            continue
+        lines = code.replace("\\\n", " ").splitlines()
+        if block["language"] == "console":
+            lines = [line[2:] for line in lines if line.startswith("$ ")]
+        for line in filter(COMMAND.match, lines):
+            yield f"_shell({line.removeprefix('.venv/bin/')!r})"
+
+
+def prose_of(path):
+    if path.suffix == ".md":
+        return path.read_text(encoding="utf-8")
+    return "\n".join(
+        cell.source for cell in notebook.read(path).cells if cell.cell_type == "markdown"
+    )
+
+
+def error_of(cells, folder):
+    source = new_notebook(cells=[new_code_cell(code) for code in [HELPERS, *cells]])
+    return notebook.execute(source, folder=folder).metadata.driftlib.error
+
+
+def imports_of(cells):
+    lines = [line for cell in cells for line in ast.parse(cell).body]
+    return [ast.unparse(line) for line in lines if isinstance(line, ast.Import | ast.ImportFrom)]
+
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("book/*.md"), *notebook.chapters().values()])
+
+
+@pytest.mark.examples
+@pytest.mark.parametrize(
+    "path", [path for path in PAGES if any(examples(prose_of(path)))], ids=lambda path: path.name
+)
+def test_examples_run(path, tmp_path):
+    for folder in ("data", "notebooks"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    code = list(examples(prose_of(path)))
+    if path.suffix == ".md":
+        error = error_of(code, tmp_path)
+    else:
+        # Most solutions need only the chapter's parameters and imports, not its minute of work.
+        cells = [cell.source for cell in notebook.code_cells(notebook.read(path))]
+        error = error_of([cells[0], *imports_of(cells), *code], tmp_path)
+        if error and "NameError" in error:
+            error = error_of([*cells, *code], tmp_path)
+    assert error is None
+
+
+@pytest.mark.examples
+@pytest.mark.parametrize(
+    ("block", "error"),
+    [
+        ("```python\n1 / 0\n```", "ZeroDivisionError"),
+        ("```pycon\n>>> 1 + 1\n3\n```", "Expected"),
+        ("```console\n$ driftlib nonsense\n```", "invalid choice"),
+    ],
+)
+def test_a_wrong_example_is_caught(block, error, tmp_path):
+    assert error in error_of(examples(block), tmp_path)
+    assert not list(examples(f"<!-- not run -->\n{block}"))
