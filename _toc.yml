@@ -1,3 +1,13 @@
 format: jb-book
 root: book/intro
-parts: []
+parts:
+  - caption: Start here
+    chapters:
+      - file: notebooks/explorer
+  - caption: Use it
+    chapters:
+      - file: book/files
+      - file: notebooks/sweeps
+  - caption: Reference
+    chapters:
+      - file: notebooks/build_info
