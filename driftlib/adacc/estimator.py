@@ -192,7 +192,8 @@ class ADACC(BinaryClassifier):
         """
         check_is_fitted(self)
         checks = self._state.last_checks(every=self._settings.stability_window)
-        return pd.DataFrame(checks, columns=list(CHECK)).astype(CHECK)
+        columns = zip(CHECK.items(), checks.T, strict=True)
+        return pd.DataFrame({name: values.astype(kind) for (name, kind), values in columns})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -80,27 +80,33 @@ def _margins(
 
 
 @njit(cache=True, inline="always")
+def _rescale(squared_norms: np.ndarray, count: int, scales: np.ndarray) -> None:
+    """What brings each of the first candidates' margins to that of a unit vector."""
+    for slot in range(count):
+        scales[slot] = 1 / np.sqrt(squared_norms[slot]) if squared_norms[slot] > 0 else 0.0
+
+
+@njit(cache=True, inline="always")
 def _score(
     margins: np.ndarray,
     errors: np.ndarray,
-    squared_norms: np.ndarray,
+    scales: np.ndarray,
     leader: int,
     n_learners: int,
     votes: np.ndarray,
     strong: bool,
 ) -> float:
-    best = leader
+    best, fewest = leader, errors[leader]
     for slot in range(n_learners, len(margins)):
-        if errors[slot] < errors[best]:
-            best = slot
+        if errors[slot] < fewest:
+            best, fewest = slot, errors[slot]
     if not strong:
         return margins[best]
     score = total = 0.0
     for slot in range(len(margins)):
-        vote = votes[errors[slot] - errors[best]]
+        vote = votes[np.uint64(errors[slot] - fewest)]
         total += vote
-        if squared_norms[slot] > 0:
-            score += vote * margins[slot] / np.sqrt(squared_norms[slot])
+        score += vote * margins[slot] * scales[slot]
     return score / total
 
 
@@ -118,10 +124,11 @@ def score_rows(
 ) -> np.ndarray:
     """Score sparse rows without learning from them."""
     scores, margins = np.empty(len(starts) - 1), np.empty(len(errors))
-    leader = _leader(errors, births)
+    leader, scales = _leader(errors, births), np.empty(len(errors))
+    _rescale(squared_norms, len(scales), scales)
     for row in range(len(scores)):
         _margins(weights, values, columns, starts[row], starts[row + 1], margins)
-        scores[row] = _score(margins, errors, squared_norms, leader, len(births), votes, strong)
+        scores[row] = _score(margins, errors, scales, leader, len(births), votes, strong)
     return scores
 
 
@@ -152,7 +159,8 @@ def learn_rows(
 ) -> int:
     """Score, judge and learn each row in turn. Returns the errors of the pool's leader."""
     n_learners, length = len(births), len(recent_signs)
-    margins = np.empty(len(errors))
+    margins, scales = np.empty(len(errors)), np.empty(len(errors))
+    _rescale(squared_norms, len(scales), scales)
     # Unsigned indices spare the innermost loops a test for negative ones.
     places, updates = np.empty(n_learners, np.uint64), np.empty(n_learners, np.uint64)
     # While every row is full, its entries are its columns and need no look-up.
@@ -164,8 +172,10 @@ def learn_rows(
         time, sign, start, stop = first_time + row, signs[row], starts[row], starts[row + 1]
 
         _margins(weights, values, columns, start, stop, margins)
+        if strong:
+            _rescale(squared_norms, n_learners, scales)
         leader = _leader(errors, births)
-        scores[row] = _score(margins, errors, squared_norms, leader, n_learners, votes, strong)
+        scores[row] = _score(margins, errors, scales, leader, n_learners, votes, strong)
         leader_errors += sign * margins[leader] <= 0
         record = time % len(mistakes)
         for slot in range(len(margins)):
@@ -240,14 +250,19 @@ def recent_margins(
     recent_sizes: np.ndarray,
 ) -> np.ndarray:
     """The margins of some candidates (columns) on some recent examples (rows)."""
-    margins = np.empty((len(places), len(slots)))
-    for row in range(len(places)):
-        place = np.uint64(places[row])
+    first = last = slots[0]
+    for slot in slots:
+        first, last = min(first, slot), max(last, slot)
+    # Summing the whole run of neighbouring slots vectorises; picking some of them would not.
+    margins, run = np.empty((len(places), len(slots))), np.empty(last + 1 - first)
+    for row, place in enumerate(places):
+        run[:] = 0.0
+        for entry in range(recent_sizes[place]):
+            column, value = recent_columns[place, entry], recent_values[place, entry]
+            for index in range(np.uint64(len(run))):
+                run[index] += weights[column, np.uint64(first) + index] * value
         for index in range(len(slots)):
-            slot, margin = np.uint64(slots[index]), 0.0
-            for entry in range(np.uint64(recent_sizes[place])):
-                margin += weights[recent_columns[place, entry], slot] * recent_values[place, entry]
-            margins[row, index] = margin
+            margins[row, index] = run[slots[index] - first]
     return margins
 
 

@@ -1,14 +1,18 @@
 """ADACC on the hyperplane streams: the paper's Figure 1, and a look at each forecast."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from driftlib._validation import check_integer
 from driftlib.adacc import ADACC
 from driftlib.adacc.anticipation import unit
+from driftlib.adacc.kernels import count_errors, ranking
+from driftlib.experiments.verdicts import interval
 from driftlib.streams.hyperplanes import HyperplaneStream, hyperplane
 
 # What each variant changes in the full model.
@@ -46,6 +50,25 @@ def accuracies(streams: Sequence[HyperplaneStream], preset: str, **params: Any) 
     return 100 * np.mean(hits(streams, preset, **params), axis=1)
 
 
+def gains(streams: Sequence[HyperplaneStream], presets: Sequence[str]) -> pd.DataFrame:
+    """The accuracy of the pool alone and of the full model, with a row per preset and run."""
+    tables = []
+    for preset in presets:
+        pool, full = accuracies(streams, preset, max_snapshots=0), accuracies(streams, preset)
+        columns = {"run": range(len(streams)), "pool": pool, "full": full, "gain": full - pool}
+        tables.append(pd.DataFrame({"preset": preset, **columns}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def summarise_gains(results: pd.DataFrame) -> pd.DataFrame:
+    return results.groupby("preset", sort=False).agg(
+        pool=("pool", "mean"),
+        full=("full", "mean"),
+        gain=("gain", lambda gain: f"{interval(gain):.2f}"),
+        worse=("gain", lambda gain: f"{(gain < 0).sum()} of {len(gain)}"),
+    )
+
+
 def by_change(right: np.ndarray, stream: HyperplaneStream) -> np.ndarray:
     """Accuracy in percent before the first change, and then from each change to the next."""
     return np.array([100 * part.mean() for part in np.split(right, stream.transitions[:, 0])])
@@ -73,15 +96,24 @@ def online_curves(streams: Sequence[HyperplaneStream], preset: str) -> dict[str,
 
 
 def stability_checks(streams: Sequence[HyperplaneStream], preset: str) -> pd.DataFrame:
-    """Every run's ``stability_``, and whether the check's latest row was in a transition."""
-    tables = []
-    for run, stream in enumerate(streams):
-        checks = ADACC(preset, random_state=run).fit(stream.X, stream.y).stability_
-        latest = checks["time"].to_numpy()[:, None] - 1
-        starts, ends = stream.transitions.T
-        changing = ((starts <= latest) & (latest < ends)).any(axis=1)
-        tables.append(checks.assign(run=run, changing=changing))
+    """Every run's ``stability_``."""
+    tables = [
+        ADACC(preset, random_state=run).fit(stream.X, stream.y).stability_.assign(run=run)
+        for run, stream in enumerate(streams)
+    ]
     return pd.concat(tables, ignore_index=True)
+
+
+def follow_pool(stream: HyperplaneStream, model: ADACC, start: int, stop: int) -> pd.DataFrame:
+    """Teach a new model the stream, recording each learner after each row from start to stop."""
+    model.fit(stream.X[:start], stream.y[:start])
+    rows = []
+    for time in range(start, stop):
+        state = model.partial_fit(stream.X[[time]], stream.y[[time]])._state
+        errors = count_errors(state.mistakes)
+        best = ranking(errors, state.births)[0]
+        rows += [(time, k, birth, errors[k], k == best) for k, birth in enumerate(state.births)]
+    return pd.DataFrame(rows, columns=["time", "learner", "birth", "errors", "best"])
 
 
 def angle(one: np.ndarray, other: np.ndarray) -> Any:
@@ -90,18 +122,19 @@ def angle(one: np.ndarray, other: np.ndarray) -> Any:
 
 
 def follow_snapshots(stream: HyperplaneStream, model: ADACC) -> pd.DataFrame:
-    """Teach a new model the stream, and record each snapshot and forecast as it is made.
+    """Teach a new, seeded model the stream, recording each snapshot and forecast when made.
 
     ``change`` counts the changes that are complete by then, ``concept`` is the one that the last
     of them led to, and ``following`` the true next one. ``forecast`` is None for the first.
     """
-    rows, window = [], model.stability_window or 100
-    for stop in range(window, len(stream.y) + 1, window):
-        seen = slice(stop - window, stop)
-        if model.partial_fit(stream.X[seen], stream.y[seen]).stability_["kept"].iloc[-1]:
-            change = int(np.searchsorted(stream.transitions[:, 1], stop))
-            concept, following = (change + np.arange(2)) % len(stream.concepts)
-            rows.append((stop, change, concept, following, model.snapshots_[-1], model.forecast_))
+    # A first pass finds the dates, so that the second can stop at each.
+    checks = clone(model).fit(stream.X, stream.y).stability_
+    rows = []
+    for start, stop in pairwise([0, *checks.loc[checks["kept"], "time"]]):
+        model.partial_fit(stream.X[start:stop], stream.y[start:stop])
+        change = int(np.searchsorted(stream.transitions[:, 1], stop))
+        concept, following = (change + np.arange(2)) % len(stream.concepts)
+        rows.append((stop, change, concept, following, model.snapshots_[-1], model.forecast_))
     names = ["time", "change", "concept", "following", "snapshot", "forecast"]
     return pd.DataFrame(rows, columns=names)
 

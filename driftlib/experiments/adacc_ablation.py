@@ -10,6 +10,7 @@ import pandas as pd
 from driftlib.adacc import ADACC
 from driftlib.experiments.adacc import VARIANTS, accuracies, draw_streams
 from driftlib.experiments.verdicts import interval
+from driftlib.streams.hyperplanes import HyperplaneStream, labels_of
 
 CONTRASTS = (
     ("memory", "pool"),
@@ -51,8 +52,8 @@ def under_noise(kind: str, noises: Iterable[float], runs: int, seed: int = 0) ->
         streams = draw_streams(kind, runs, seed, noise=noise)
         full, snapshots = _with_snapshots(streams, "strong", follow_noise=follow)
         pool = accuracies(streams, "strong", follow_noise=follow, max_snapshots=0)
-        rows.append((noise, follow, snapshots.mean(), full.mean(), *interval(full - pool)))
-    names = ["noise", "follow_noise", "snapshots", "accuracy", "gain", "low", "high"]
+        rows.append((noise, follow, snapshots.mean(), full.mean(), f"{interval(full - pool):.2f}"))
+    names = ["noise", "follow_noise", "snapshots", "accuracy", "gain"]
     return pd.DataFrame(rows, columns=names)
 
 
@@ -76,9 +77,13 @@ def sensitivity(
     return pd.DataFrame(rows, columns=["preset", "stability", "redundancy", "gain", "snapshots"])
 
 
-def bounded_memory(sizes: Iterable[int], kind: str, runs: int, seed: int = 0) -> pd.DataFrame:
-    """The mean gain of ``strong`` over its pool, by size of memory and rule for forgetting."""
-    streams = draw_streams(kind, runs, seed, n_changes=27)
+def bounded_memory(sizes: Iterable[int], runs: int, seed: int = 0) -> pd.DataFrame:
+    """The mean gain of ``strong`` over its pool, by size of memory and rule for forgetting.
+
+    Of 24 unrelated concepts in a row, two come back every fourth time and the others never do.
+    """
+    unrelated = draw_streams("random", runs, seed, n_concepts=24, n_changes=23)
+    streams = [_with_two_regulars(stream) for stream in unrelated]
     pool = accuracies(streams, "strong", max_snapshots=0)
     rows = []
     for size, rule in product(sizes, ("oldest", "least_recurring")):
@@ -88,7 +93,15 @@ def bounded_memory(sizes: Iterable[int], kind: str, runs: int, seed: int = 0) ->
     return table.pivot(index="max_snapshots", columns="forget", values="gain")
 
 
-def _with_snapshots(streams: Sequence[Any], preset: str, **params: Any) -> np.ndarray:
+def _with_two_regulars(stream: HyperplaneStream) -> HyperplaneStream:
+    concepts = stream.concepts.copy()
+    concepts[0::4], concepts[2::4] = stream.concepts[0], stream.concepts[2]
+    y = labels_of(stream.X, concepts[stream.row_concepts])
+    parts = stream.row_concepts, stream.transitions, len(stream[0].y), "two regulars"
+    return HyperplaneStream(stream.X, y, concepts, *parts)
+
+
+def _with_snapshots(streams: Sequence[HyperplaneStream], preset: str, **params: Any) -> np.ndarray:
     """Each run's accuracy in percent, and the number of snapshots that it ends with."""
     rows = []
     for run, stream in enumerate(streams):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from driftlib._validation import check_integer
 from driftlib.experiments.adacc import accuracies, draw_streams
+from driftlib.experiments.verdicts import interval
 from driftlib.streams.hyperplanes import HyperplaneStream
 
 LEARNING_RATES = (0.125, 0.25, 0.5, 0.75, 1.0, 2.0)
@@ -100,6 +101,17 @@ def against_peers(
                 ]
     names = ["stream", "noise", "learner", "setting", "run", "accuracy", "lead"]
     return pd.DataFrame(table, columns=names)
+
+
+def summarise(results: pd.DataFrame) -> pd.DataFrame:
+    """Each learner's mean accuracy, and the lead of ``strong`` with its 95% interval."""
+    named = results.assign(noise=results["noise"].map("{:.0%}".format))
+    return named.groupby(["stream", "noise", "learner"], sort=False).agg(
+        setting=("setting", "first"),
+        runs=("run", "size"),
+        accuracy=("accuracy", "mean"),
+        lead=("lead", lambda lead: f"{interval(lead):.2f}" if lead.any() else ""),
+    )
 
 
 def least_lead(results: pd.DataFrame, noise: float) -> float:

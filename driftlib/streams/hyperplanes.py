@@ -41,7 +41,7 @@ class HyperplaneStream(Stream):
         changes = {
             batch
             for start, end in transitions[moved]
-            for batch in range(max(1, start // batch_size), end // batch_size + 1)
+            for batch in range(max(1, start // batch_size), min(end, len(y) - 1) // batch_size + 1)
         }
         super().__init__(Stream.from_arrays(X, y, batch_size), sorted(changes), name)
         self.X, self.y = X, y
@@ -135,9 +135,13 @@ def hyperplane(
     for start, end in transitions:
         segments[start:end] -= draws[start:end] > np.linspace(0, 1, end - start + 2)[1:-1]
     row_concepts = segments % n_concepts
-    margins = np.einsum("ij,ij->i", X, concepts[row_concepts, :-1]) + concepts[row_concepts, -1]
-    y = np.where((margins > 0) != (rng.random(len(X)) < noise), 1, -1)
+    y = labels_of(X, concepts[row_concepts]) * np.where(rng.random(len(X)) < noise, -1, 1)
     return HyperplaneStream(X, y, concepts, row_concepts, transitions, batch_size, kind)
+
+
+def labels_of(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Label each row -1 or 1 by its own row of weights, the intercept last."""
+    return np.where(np.einsum("ij,ij->i", X, weights[:, :-1]) + weights[:, -1] > 0, 1, -1)
 
 
 def _limits(name: str, value: Any, minimum: int) -> tuple[int, int]:
