@@ -14,6 +14,7 @@ from nbformat import NotebookNode
 
 from driftlib.publishing import notebook
 
+_MISTAKES = ("ValueError", "FileNotFoundError", "IsADirectoryError", "PermissionError")
 _GLUE = re.compile(r"\{glue:text\}`([\w-]+)(?::([^`]*))?`")
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -47,12 +48,12 @@ def write_report(source: Path, options: Mapping[str, Any], page: Path) -> tuple[
     executed = notebook.execute(chapter, {"path": str(source), **options})
     values = {}
     for output in notebook.outputs(executed):
-        if output.output_type == "error":
-            raise ValueError(output.evalue or output.ename)
+        if output.get("ename") in _MISTAKES:
+            raise ValueError(output.evalue)
         if name := output.get("metadata", {}).get("scrapbook", {}).get("name"):
             values[name] = next(iter(output.data.values()))
     if error := executed.metadata.driftlib["error"]:
-        raise OSError(error)
+        raise ChildProcessError(error)
 
     title = escape(f"Concept drift in {source.name}".encode(errors="replace").decode())
     notebook.write(page, _PAGE.format(title=title, body="\n".join(_parts(executed, values))))

@@ -13,7 +13,9 @@ MISSING = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
 
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]"
+)
 
 
 def clean(value: Any) -> str:
@@ -49,7 +51,7 @@ def option(name: str, value: Any = None) -> str:
 
 def quoted(value: Any) -> str:
     text = clean(value)
-    return repr(text if len(text) <= 40 else text[:39] + "…")
+    return f"'{text}'" if len(text) <= 40 else f"'{text[:39]}…'"
 
 
 def listing(values: Iterable[Any], most: int = 12) -> str:

@@ -46,6 +46,7 @@ def read_labels(table: Table, name: str, positive: Any, missing: Collection[str]
     rows = {cell: count for cell, count, ok in zip(cells, counts, known, strict=True) if ok}
     if positive is not None:
         classes = _one_against_rest(rows, name, positive)
+        table.notes.append(f"The label True means that {quoted(name)} has {quoted(positive)}.")
     else:
         classes = _classes(rows, name, table.notes)
     labels = np.array([classes.get(cell) for cell in cells], dtype=object)

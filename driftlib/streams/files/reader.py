@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,8 @@ class FileStream(Stream):
 
     Attributes
     ----------
-    label : str
-        The label column.
+    label, time : str
+        The label column, and the time column or None.
     columns : dict
         The kind of each column in use: ``"text"``, ``"number"`` or ``"category"``.
     feature_names : list of str
@@ -44,6 +45,7 @@ class FileStream(Stream):
     """
 
     label: str
+    time: str | None
     columns: dict[str, str]
     feature_names: list[str]
     starts: list[Any]
@@ -87,7 +89,7 @@ def read_stream(
     label : str, optional
         The label column. By default one named label, class, target or y, or else the last.
     text : str or list of str, optional
-        Text columns, which are joined.
+        Text columns, which are joined. Here and below, ``"title,body"`` also names two.
     columns : str or list of str, optional
         Further columns to learn from. If neither ``text`` nor ``columns`` is given, all are used
         except dates and identifiers.
@@ -97,7 +99,7 @@ def read_stream(
         A column of dates or numbers to sort by. Without it, the file's order is kept.
     batch_size : int, optional
         Rows in a batch; the last may have fewer. By default the largest of 10, 20, 50, 100, 200
-        and 500 that gives at least 20 batches.
+        and 500 that gives at least 20 batches; more in a file of over 500,000 rows.
     every : {"hour", "day", "week", "month", "quarter", "year"}, optional
         Make a batch of each period that has rows. Weeks start on Monday.
     positive : optional
@@ -148,10 +150,10 @@ def read_stream(
     if not len(table.lines) or not table.columns:
         raise ValueError(f"{name} has no rows of data.")
 
-    label = (
-        default_label(table, set(map(table.find, wanted))) if label is None else table.find(label)
-    )
+    text, columns, categorical = map(table.find_all, (text, columns, categorical))
     time = None if time is None else table.find(time)
+    taken = {*text, *columns, *categorical, time or ""}
+    label = default_label(table, taken) if label is None else table.find(label)
     names, kinds = _choose_columns(table, label, time, text, columns, categorical)
     times = pd.Index(np.arange(1, len(table.lines) + 1))
     if time is not None:
@@ -166,7 +168,7 @@ def read_stream(
     X, feature_names = build_features(table, inputs, edges, _stop_words(stop_words), scale)
 
     stream = FileStream(((X[a:b], y[a:b]) for a, b in pairwise(edges)), name=name)
-    stream.label = label
+    stream.label, stream.time = label, time
     stream.columns = inputs.kinds() | dict.fromkeys(table.matrix_names, "number")
     stream.feature_names = feature_names
     stream.starts = times[edges[:-1]].tolist()
@@ -196,9 +198,8 @@ def _choose_columns(
     table: Table, label: str, time: str | None, text: list, columns: list, categorical: list
 ) -> tuple[list[str], dict[str, str]]:
     """Return the columns to learn from, and the kinds that the user has given them."""
-    kinds = {table.find(name): "category" for name in categorical}
-    kinds |= {table.find(name): "text" for name in text}
-    named = list(dict.fromkeys(map(table.find, [*text, *columns, *categorical])))
+    kinds = dict.fromkeys(categorical, "category") | dict.fromkeys(text, "text")
+    named = list(dict.fromkeys([*text, *columns, *categorical]))
     if label in (*named, time):
         raise ValueError(
             f"{quoted(label)} is the label, so it cannot be an input or the time as well. "
@@ -238,6 +239,7 @@ def _batch_edges(
         return np.r_[0, np.flatnonzero(periods[1:] != periods[:-1]) + 1, rows]
     if batch_size is None:
         batch_size = max(size for size in _BATCH_SIZES if size <= max(10, rows / 20))
+        batch_size *= ceil(rows / 500_000)
         notes.append(f"Batches have {batch_size} rows; {option('batch_size')} changes that.")
     if rows % batch_size:
         notes.append(f"The last batch has only {counted(rows % batch_size, 'row')}.")

@@ -45,6 +45,12 @@ class Table:
             f"There is no column {quoted(name)}.{hint} The columns are {listing(self.columns, 40)}."
         )
 
+    def find_all(self, names: Iterable[Any]) -> list[str]:
+        """Return several columns. A name with commas is a list, unless a column is so called."""
+        known = {key(column) for column in self.columns}
+        lists = ([name] if key(name) in known else clean(name).split(",") for name in names)
+        return [self.find(name) for listed in lists for name in listed]
+
     def where(self, row: Any, column: str) -> str:
         """Open a message about one cell."""
         value = quoted(self.columns[column].iloc[row])

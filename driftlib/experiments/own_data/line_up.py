@@ -1,0 +1,82 @@
+"""The learners that compete on a user's stream, set so that a long one finishes."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import SGDClassifier
+from sklearn.utils import Tags
+
+from driftlib._validation import check_choice
+from driftlib.adacc import ADACC
+from driftlib.learners.drift_svm import DriftSVM
+from driftlib.strategies import STRATEGIES
+from driftlib.streams.files import FileStream
+
+BASELINES = ("majority", "last_label")
+_TABLE_1 = tuple(STRATEGIES)[:7]
+_SVM_ROWS = 3_000
+_SVM_BATCHES = 30
+_LARGEST_SVM_BATCH = 5_000
+_MOST_ADACC_COLUMNS = 500_000
+
+
+class Blind(BaseEstimator):
+    """Ignores X, and predicts the commonest label so far or the last one that it was told."""
+
+    def __init__(self, rule: str = "majority"):
+        self.rule = rule
+
+    def partial_fit(self, X: Any, y: np.ndarray, classes: np.ndarray) -> Self:
+        self.counts_ = getattr(self, "counts_", 0) + (y[:, None] == classes).sum(axis=0)
+        self.label_ = classes[np.argmax(self.counts_)] if self.rule == "majority" else y[-1]
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.full(X.shape[0], self.label_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+
+def rivals(
+    stream: FileStream, n_classes: int, names: Sequence[str], seed: int
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the learners beside DriftClassifier, and notes on how they are set."""
+    sizes = np.array([batch.labeled.sum() for batch in stream if batch.labeled.any()])
+    memory = int(np.clip(_SVM_ROWS // sizes.mean(), 3, _SVM_BATCHES))
+    C = 1.0 if stream.feature_names else 1000.0  # the paper's C suits separable text only
+    binary: dict[str, Any] = {name: DriftSVM(name, C, max_batches=memory) for name in STRATEGIES}
+    binary["ADACC"] = ADACC("strong", random_state=seed)
+    general = {"online_logistic": SGDClassifier("log_loss", random_state=seed)}
+    for name in names:
+        check_choice("learner", name, ["DriftClassifier", *binary, *general, *BASELINES])
+    wanted = names or [*_TABLE_1, "ADACC", *general]
+    learners = {name: model for name, model in (binary | general).items() if name in wanted}
+
+    notes = []
+    too_wide = len(stream.feature_names) > _MOST_ADACC_COLUMNS
+    for unfit, applies, note in [
+        (
+            binary,
+            n_classes > 2,
+            f"The SVM strategies and ADACC take two classes, not {n_classes}; "
+            "--positive picks one against the rest.",
+        ),
+        (
+            STRATEGIES,
+            sizes.max() > _LARGEST_SVM_BATCH,
+            f"The SVM strategies are left out, as a batch has over {_LARGEST_SVM_BATCH:,} labels.",
+        ),
+        (["ADACC"], too_wide, f"ADACC is left out: over {_MOST_ADACC_COLUMNS:,} columns."),
+    ]:
+        if applies and set(unfit) & set(learners):
+            learners = {name: model for name, model in learners.items() if name not in unfit}
+            notes.append(note)
+    if set(STRATEGIES) & set(learners):
+        limit = f", and even full_memory keeps only the last {memory} batches"
+        notes.append(f"The SVM strategies use C = {C:g}{limit * (memory < len(sizes) - 1)}.")
+    return learners | {name: Blind(name) for name in BASELINES}, notes

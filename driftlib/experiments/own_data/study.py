@@ -1,0 +1,181 @@
+"""Run the learners over a user's stream, and put what happened into tables and words."""
+
+import textwrap
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from tqdm import tqdm
+
+from driftlib._validation import check_integer
+from driftlib.evaluation import Result, evaluate
+from driftlib.experiments.own_data.changes import Witness, change_table
+from driftlib.experiments.own_data.line_up import rivals
+from driftlib.experiments.own_data.ranking import rank, verdict
+from driftlib.streams.files import FileStream
+from driftlib.streams.files.cells import counted, listing, quoted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_CLASSES = 100
+_MOST_BATCHES = 5_000
+_MOST_PRINTED_CHANGES = 8
+
+
+@dataclass
+class Study:
+    """What :func:`study` found. ``print`` gives it as text."""
+
+    stream: FileStream
+    result: Result
+    scores: pd.DataFrame
+    changes: pd.DataFrame
+    starts: list[str]  # of the batches
+    facts: dict[str, str]
+    notes: list[str]
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.scores)
+
+    @property
+    def strongest_changes(self) -> pd.DataFrame:
+        return self.changes.nlargest(_MOST_PRINTED_CHANGES, "evidence").sort_index()
+
+    def plot_errors(self) -> "Figure":
+        from driftlib.experiments.own_data import plots  # matplotlib is slow to import
+
+        return plots.plot_errors(self)
+
+    def plot_weights(self) -> "Figure":
+        from driftlib.experiments.own_data import plots
+
+        return plots.plot_weights(self)
+
+    def __str__(self) -> str:
+        read = [f"{name}: {fact}" for name, fact in self.facts.items()]
+        table = self.scores.to_string(index=False, float_format="{:.1%}".format, na_rep="-")
+        legend = (
+            "spread: standard deviation over batches. behind: distance to the best, "
+            "± margin at 95%. The baselines majority and last_label ignore the inputs."
+        )
+        changes = [f"DriftClassifier found {counted(len(self.changes), 'change')} of concept."]
+        if len(self.changes) > _MOST_PRINTED_CHANGES:
+            changes[0] += " These have the most evidence; --report lists them all."
+        for change in self.strongest_changes.itertuples():
+            changes.append(f"- Batch {change.batch} ({change.start}), {change.concept}")
+            changes += [f"  gained: {change.gained}", f"  lost: {change.lost}"]
+        return "\n\n".join(
+            [
+                _wrapped([*read, *(f"- {note}" for note in self.notes)]),
+                table,
+                _wrapped([legend]),
+                textwrap.fill(self.verdict, 100),
+                _wrapped(changes),
+            ]
+        )
+
+
+def study(
+    stream: FileStream, learners: Sequence[str] = (), seed: int = 0, progress: bool = False
+) -> Study:
+    """Compare learners and baselines on a stream from ``read_stream``.
+
+    Parameters
+    ----------
+    stream : FileStream
+    learners : list of str
+        Run only these, beside DriftClassifier and the baselines.
+    seed : int
+        For the learners that draw random numbers.
+    progress : bool
+        Show a bar on standard error.
+    """
+    check_integer("seed", seed, minimum=0)
+    labels = np.concatenate([batch.y[batch.labeled] for batch in stream])
+    counts = pd.Series(labels.tolist()).value_counts()
+    _check(stream, counts)
+    others, notes = rivals(stream, len(counts), learners, seed)
+    starts, positive = _starts(stream), max(counts.index.tolist())  # True, 1 or "yes"
+    steps = sum(batch.labeled.any() for batch in stream)
+    with (
+        tqdm(total=steps, unit="batch", disable=not progress, leave=False) as bar,
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always", ConvergenceWarning)
+        witness = Witness()
+        witness.after_batch = bar.update
+        result = evaluate({"DriftClassifier": witness} | others, stream, positive)
+        X, y, labeled = stream[-1]
+        if labeled.any():  # evaluate has no use for learning the last batch
+            witness.partial_fit(X[labeled], y[labeled])
+    changes = change_table(witness, stream, starts)
+    notes += dict.fromkeys(f"A learner warned: {warning.message}" for warning in caught)
+    scores = rank(result)
+    if (flips := np.mean(labels[1:] != labels[:-1])) < scores["error"].min():
+        notes.append(
+            f"Only {flips:.1%} of the labels differ from the one before. If labels arrive one by "
+            "one, repeating the last beats every learner here. If the file is sorted by label, "
+            "pass --time."
+        )
+    facts = _facts(stream, counts, positive, result)
+    return Study(stream, result, scores, changes, starts, facts, [*stream.notes, *notes])
+
+
+def _facts(stream: FileStream, counts: pd.Series, positive: Any, result: Result) -> dict[str, str]:
+    rows = sum(len(batch.y) for batch in stream)
+    scored = result.batches.groupby("batch")["size"].first().sum()
+    shares = [f"{quoted(name)} {count / counts.sum():.1%}" for name, count in counts[:6].items()]
+    kinds = pd.Series(stream.columns)
+    return {
+        "File": stream.name,
+        "Rows": f"{rows:,} in {len(stream):,} batches; {scored:,} scored, as the first labels "
+        "only train",
+        "Label": f"{quoted(stream.label)} with {', '.join(shares)}{', …' * (len(counts) > 6)}; "
+        f"recall, precision and gains are for {quoted(positive)}",
+        "Inputs": "; ".join(
+            f"{kind} {listing(group.index)}" for kind, group in kinds.groupby(kinds)
+        ),
+    }
+
+
+def _check(stream: FileStream, counts: pd.Series) -> None:
+    label = f"The label {quoted(stream.label)}"
+    if len(counts) < 2:
+        raise ValueError(f"{label} is always {quoted(counts.index[0])}. Pass another --label.")
+    if len(counts) > _MOST_CLASSES:
+        raise ValueError(
+            f"{label} has {len(counts):,} different values, and the limit is {_MOST_CLASSES}. "
+            "Pass another --label, or pick one value with --positive."
+        )
+    if len(stream) > _MOST_BATCHES:
+        raise ValueError(
+            f"There are {len(stream):,} batches, and the limit is {_MOST_BATCHES:,}. "
+            "Pass a larger --batch-size or a longer --every."
+        )
+    if sum(batch.labeled.any() for batch in stream) < 2:
+        raise ValueError(
+            "All labels are in one batch, so nothing is left to test on. "
+            "Pass a smaller --batch-size or a shorter --every."
+        )
+
+
+def _starts(stream: FileStream) -> list[str]:
+    """Name each batch's start, as coarsely as tells them apart."""
+    starts = pd.Index(stream.starts)
+    if not isinstance(starts, pd.DatetimeIndex):
+        prefix = "row " if stream.time is None else ""
+        return [f"{prefix}{start:.12g}" for start in starts]
+    return starts.strftime(
+        "%Y-%m-%d" if starts.normalize().is_unique else "%Y-%m-%d %H:%M"
+    ).tolist()
+
+
+def _wrapped(lines: list[str]) -> str:
+    wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, lines))
