@@ -19,6 +19,7 @@ CLASSIFIERS = [
     driftlib.DriftSVM(),
     driftlib.ADACC(random_state=0),
     driftlib.ADACC("strong", random_state=0),
+    driftlib.DriftClassifier(),
 ]
 VARIANTS = [driftlib.DriftSVM(name) for name in STRATEGIES if name != "adaptive_window"]
 CASES = [

@@ -2,7 +2,7 @@
 
 from driftlib.streams.corpus import Corpus, reuters
 from driftlib.streams.files import FileStream, read_stream
-from driftlib.streams.hyperplanes import hyperplane
+from driftlib.streams.hyperplanes import HyperplaneStream, hyperplane
 from driftlib.streams.scenarios import Scenario, TopicStream, scenario
 from driftlib.streams.stream import Batch, Stream
 
@@ -10,6 +10,7 @@ __all__ = [
     "Batch",
     "Corpus",
     "FileStream",
+    "HyperplaneStream",
     "Scenario",
     "Stream",
     "TopicStream",

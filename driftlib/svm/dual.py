@@ -38,6 +38,10 @@ class Solution:
         """The dual objective (eq. 6), which at the optimum equals the primal one (eq. 9)."""
         return float(self.alpha.sum() - self.coef @ self.coef / 2)
 
+    @property
+    def primal_objective(self) -> float:
+        return float(self.coef @ self.coef / 2 + self.upper @ self.slack)
+
 
 def check_settings(C: float, solver: str) -> None:
     check_number("C", C, above=0)
@@ -55,7 +59,8 @@ def solve(
     """Solve the dual with labels y = ±1 and boxes 0 ≤ α ≤ upper.
 
     ``start`` is the α of a similar problem; it need not be feasible. "auto" means SMO, except on
-    few columns, where SMO can need millions of steps and cvxopt's QP is cheap.
+    few columns, where SMO can need millions of steps and cvxopt's QP is cheap. A solver that
+    does not reach the optimum hands over to the other.
     """
     upper = np.where(upper > _NEGLIGIBLE * upper.max(), upper, 0.0)
     active = upper > 0
@@ -67,34 +72,47 @@ def solve(
     shape = int(active.sum()), len(gram.used_columns)
     qp_possible = qp.fits_in_memory(*shape)
     few_columns = qp.is_low_rank(*shape) and shape[1] <= 200 and qp_possible
-    converged = False
-    if solver == "smo" or (solver == "auto" and not few_columns):
-        max_steps = 5_000 + _STEPS_PER_ROW * shape[0]
-        alpha, converged = solve_smo(gram, y, upper, start, tolerance, max_steps)
-        support = alpha > 0
-    by_qp = solver == "cvxopt" or (not converged and qp_possible)
-    if by_qp:
-        alpha, support = np.zeros(gram.n_rows), np.zeros(gram.n_rows, dtype=bool)
-        X = gram.X[active][:, gram.used_columns]
-        alpha[active], multipliers = qp.solve_qp(X, y[active], upper[active])
-        support[active] = alpha[active] > multipliers
+    if solver == "cvxopt" or (solver == "auto" and few_columns):
+        methods = ["cvxopt", "smo"]
+    else:
+        methods = ["smo", "cvxopt"] if qp_possible else ["smo"]
 
+    attempts = []
+    for method in methods:
+        if method == "smo":
+            max_steps = 5_000 + _STEPS_PER_ROW * shape[0]
+            alpha, converged = solve_smo(gram, y, upper, start, tolerance, max_steps)
+            solution = _completed(gram, y, upper, alpha, alpha > 0)
+        else:
+            alpha, multipliers = np.zeros((2, gram.n_rows))
+            X = gram.X[active][:, gram.used_columns]
+            alpha[active], multipliers[active] = qp.solve_qp(X, y[active], upper[active])
+            solution = _completed(gram, y, upper, alpha, alpha > multipliers)
+            converged, start = _is_optimal(solution), alpha
+        if converged:
+            return solution
+        attempts.append(solution)
+    warnings.warn(
+        "The SVM solver stopped short of the optimum. Scale the columns, or lower C.",
+        ConvergenceWarning,
+        stacklevel=2,
+    )
+    return min(attempts, key=lambda attempt: attempt.primal_objective)
+
+
+def _completed(
+    gram: Gram, y: np.ndarray, upper: np.ndarray, alpha: np.ndarray, support: np.ndarray
+) -> Solution:
     _share_among_twins(*gram.twins, y, upper, alpha, support)
     coef, scores = gram.scores(alpha * y)
+    active = upper > 0
     intercept = _best_intercept((y - scores)[active], y[active], upper[active])
-    solution = Solution(y, upper, alpha, support, coef, intercept, scores + intercept)
-    if not (_is_optimal(solution) if by_qp else converged):
-        warnings.warn(
-            "The SVM solver stopped short of the optimum. Scale the columns, or lower C.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
-    return solution
+    return Solution(y, upper, alpha, support, coef, intercept, scores + intercept)
 
 
 def _is_optimal(solution: Solution) -> bool:
     """Compare the primal and the dual objective, whatever status cvxopt gave."""
-    primal = solution.coef @ solution.coef / 2 + solution.upper @ solution.slack
+    primal = solution.primal_objective
     return bool(abs(primal - solution.objective) <= 1e-3 * primal)
 
 

@@ -13,6 +13,7 @@ from driftlib.svm.estimates import Estimate, leave_one_out_errors, summarize, xi
 from driftlib.svm.gram import Gram
 
 _MODEST_ROWS = 500
+_TOLERANCE = 1e-4  # a single fit can afford more than a search
 
 
 class WeightedSVM(BinaryClassifier):
@@ -26,8 +27,8 @@ class WeightedSVM(BinaryClassifier):
     C : float
         The cost of a margin violation.
     solver : {"auto", "cvxopt", "smo"}
-        "auto" takes cvxopt's QP for up to 500 rows or for few columns, and otherwise SMO. If SMO
-        reaches its limit of steps, it hands over to cvxopt where that fits in memory.
+        "auto" takes cvxopt's QP for up to 500 rows or for few columns, and otherwise SMO. A solver
+        that does not reach the optimum hands over to the other, if that fits in memory.
 
     Attributes
     ----------
@@ -64,7 +65,8 @@ class WeightedSVM(BinaryClassifier):
         self.classes_ = merge_classes(labels)
         modest = self.solver == "auto" and np.count_nonzero(weights) <= _MODEST_ROWS
         solver = "cvxopt" if modest else self.solver
-        solution = solve(gram, signs_of(labels, self.classes_), self.C * weights, solver)
+        signs = signs_of(labels, self.classes_)
+        solution = solve(gram, signs, self.C * weights, solver, tolerance=_TOLERANCE)
         self._adopt(gram.X, solution)
         return self
 

@@ -34,12 +34,15 @@ def libsvm(X, y, weights, C):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_cvxopt_smo_and_libsvm_agree(seed):
+def test_cvxopt_smo_and_libsvm_agree(seed, monkeypatch):
     X, y, weights, C = random_problem(seed)
     objective, scores = libsvm(X, y, weights, C)
     assert objective > 0
-    for solver in SOLVERS:
-        svm = WeightedSVM(C, solver).fit(X, y, weights)
+    for solver, other in [("cvxopt", "dual.solve_smo"), ("smo", "qp.solve_qp")]:
+        with monkeypatch.context() as patch:  # each solver on its own, however long it takes
+            patch.setattr(f"driftlib.svm.{other}", None)
+            patch.setattr(dual, "_STEPS_PER_ROW", 10**6)
+            svm = WeightedSVM(C, solver).fit(X, y, weights)
         assert svm.objective_ == pytest.approx(objective, rel=1e-4)
         np.testing.assert_allclose(svm.decision_function(X), scores, atol=1e-2)
         assert (svm.alpha_ >= 0).all() and (svm.alpha_ <= C * weights).all()
@@ -174,3 +177,15 @@ class TestEstimates:
         flagged = WeightedSVM(C, SOLVERS[seed // 4]).fit(X, y, weights).leave_one_out().flagged
         assert flagged.any()
         np.testing.assert_array_equal(flagged[clear], (scores * y[rows] < 0)[clear])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_degenerate_problems_with_few_columns_are_solved(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=120)
+    X = np.column_stack([np.eye(2)[y], rng.poisson(0.5, (120, 4)) / 3])
+    X[:40], y[-30:] = 0, 1
+    weights = np.exp(-(seed % 3) * (np.arange(120) // 12))
+    svm = WeightedSVM(1000, "cvxopt").fit(X, y, weights)
+    primal = (svm.coef_**2).sum() / 2 + 1000 * weights @ svm.slack_
+    assert svm.objective_ == pytest.approx(primal, rel=1e-4)
