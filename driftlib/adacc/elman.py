@@ -7,7 +7,8 @@ The parameters are one flat vector: the matrix [W_in, W_context, b_hidden], then
 """
 
 import numpy as np
-from numba import njit
+
+from driftlib._compiled import compiled
 
 N_HIDDEN = 11
 EPOCHS = 60
@@ -20,13 +21,13 @@ def initial_parameters(size: int, rng: np.random.Generator) -> np.ndarray:
     return rng.normal(0, 0.1, N_HIDDEN * (size + N_HIDDEN + 1) + size * (N_HIDDEN + 1))
 
 
-@njit(cache=True)
+@compiled()
 def _matrices(parameters: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     cut = N_HIDDEN * (size + N_HIDDEN + 1)
     return parameters[:cut].reshape(N_HIDDEN, -1), parameters[cut:].reshape(size, -1)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def forward(parameters: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the outputs, and the hidden layer's feed [x[t], h[t-1], 1] up to one step past."""
     n_steps, size = inputs.shape
@@ -47,7 +48,7 @@ def forward(parameters: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.
     return outputs, feeds
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def gradient(parameters: np.ndarray, inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The gradient of (|outputs - targets|² + WEIGHT_DECAY |parameters|²) / 2."""
     n_steps, size = inputs.shape
@@ -73,7 +74,7 @@ def gradient(parameters: np.ndarray, inputs: np.ndarray, targets: np.ndarray) ->
     return result
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def train(parameters: np.ndarray, inputs: np.ndarray, targets: np.ndarray) -> None:
     """Fit the parameters in place, by Adam on the whole sequence."""
     mean, square = np.zeros(len(parameters)), np.zeros(len(parameters))

@@ -251,8 +251,9 @@ class ADACC(BinaryClassifier):
         self._state = State.empty(n_features, self._settings, seed)
 
     def _resume(self, n_rows: int) -> None:
-        same_path = (self.estimator is None) == (self._learners is None)
-        if resolve(vars(self)) != self._settings or not same_path:
+        kinds = {type(learner) for learner in self._learners or [] if learner is not None}
+        same_learner = kinds == (set() if self.estimator is None else {type(self.estimator)})
+        if resolve(vars(self)) != self._settings or not same_learner:
             raise ValueError(
                 "The parameters have changed since learning began. Set them back to go on, "
                 "or call fit to start afresh."

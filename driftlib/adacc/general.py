@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from driftlib.adacc.kernels import VOTE_DECAY, draw
+from driftlib.adacc.kernels import REPLAY_SPAN, VOTE_DECAY, draw
 from driftlib.adacc.pool import Pool, Rows
 from driftlib.adacc.settings import Settings
-from driftlib.adacc.state import REPLAY_SPAN, State
+from driftlib.adacc.state import State
 
 
 class GeneralPool(Pool):

@@ -1,14 +1,14 @@
 """The loop over examples, compiled. ``general.py`` says the same in plain Python."""
 
 import numpy as np
-from numba import njit
 
-from driftlib.adacc.state import REPLAY_SPAN
+from driftlib._compiled import compiled
 
+REPLAY_SPAN = 200  # A learner replays examples from at most this far back.
 VOTE_DECAY = 0.25  # What each mistake more than the best candidate's leaves of a vote.
 
 
-@njit(cache=True)
+@compiled()
 def draw(seed: int, time: int, index: int, count: int) -> int:
     """A random number below count that depends on the arguments alone (SplitMix64's mixer).
 
@@ -21,7 +21,7 @@ def draw(seed: int, time: int, index: int, count: int) -> int:
     return np.int64(((z >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore
 
 
-@njit(cache=True)
+@compiled()
 def count_errors(mistakes: np.ndarray) -> np.ndarray:
     """Column sums; NumPy's take longer than the learning between two checks can afford."""
     errors = np.zeros(mistakes.shape[1], dtype=np.int64)
@@ -31,7 +31,7 @@ def count_errors(mistakes: np.ndarray) -> np.ndarray:
     return errors
 
 
-@njit(cache=True)
+@compiled()
 def ranking(errors: np.ndarray, births: np.ndarray) -> np.ndarray:
     """The pool from best to worst; of equals, the older comes first."""
     order = np.empty(len(births), dtype=np.int64)
@@ -44,14 +44,14 @@ def ranking(errors: np.ndarray, births: np.ndarray) -> np.ndarray:
     return order
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _beats(one: int, other: int, errors: np.ndarray, births: np.ndarray) -> bool:
     return (errors[one] < errors[other]) | (
         (errors[one] == errors[other]) & (births[one] < births[other])
     )
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _leader(errors: np.ndarray, births: np.ndarray) -> int:
     leader = 0
     for learner in range(1, len(births)):
@@ -60,7 +60,7 @@ def _leader(errors: np.ndarray, births: np.ndarray) -> int:
     return leader
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _margins(
     weights: np.ndarray,
     values: np.ndarray,
@@ -79,14 +79,14 @@ def _margins(
         margins[slot] += weights[len(weights) - 1, slot]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _rescale(squared_norms: np.ndarray, count: int, scales: np.ndarray) -> None:
     """What brings each of the first candidates' margins to that of a unit vector."""
     for slot in range(count):
         scales[slot] = 1 / np.sqrt(squared_norms[slot]) if squared_norms[slot] > 0 else 0.0
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _score(
     margins: np.ndarray,
     errors: np.ndarray,
@@ -110,7 +110,7 @@ def _score(
     return score / total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def score_rows(
     values: np.ndarray,
     columns: np.ndarray,
@@ -132,7 +132,7 @@ def score_rows(
     return scores
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def learn_rows(
     values: np.ndarray,
     columns: np.ndarray,
@@ -240,7 +240,7 @@ def learn_rows(
     return leader_errors
 
 
-@njit(cache=True)
+@compiled()
 def recent_margins(
     weights: np.ndarray,
     slots: np.ndarray,
@@ -266,7 +266,7 @@ def recent_margins(
     return margins
 
 
-@njit(cache=True)
+@compiled()
 def mean_direction(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """The sum of these columns, each taken at unit length, at unit length itself."""
     total = np.zeros(len(weights))

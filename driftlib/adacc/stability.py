@@ -1,10 +1,11 @@
 """Agreement between candidates, and the index that says when a concept has settled."""
 
 import numpy as np
-from numba import njit
+
+from driftlib._compiled import compiled
 
 
-@njit(cache=True)
+@compiled()
 def kappas(one: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Cohen's kappa of a vector of boolean predictions with each column of a matrix of them.
 
@@ -24,7 +25,7 @@ def kappas(one: np.ndarray, others: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True)
+@compiled()
 def stability_index(predictions: np.ndarray, truth: np.ndarray) -> float:
     """Mean pairwise kappa of the columns of boolean predictions, minus their mean error."""
     n_rows, n_learners = predictions.shape

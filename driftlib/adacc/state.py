@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from driftlib.adacc.kernels import REPLAY_SPAN
 from driftlib.adacc.settings import Settings
 
-REPLAY_SPAN = 200  # A learner replays examples from at most this far back.
 KEPT_CHECKS = 1000
 
 CHECK = {

@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -29,7 +30,7 @@ def plot_pool(trace: pd.DataFrame, stream: HyperplaneStream) -> Figure:
     """Each learner's recent errors over time, with births and the best learner marked."""
     fig, ax = plt.subplots(figsize=(7.5, 3.2))
     errors = trace.pivot(index="learner", columns="time", values="errors")
-    mesh = ax.pcolormesh(errors.columns, errors.index, errors, cmap="Greys", vmin=0)
+    mesh = ax.pcolormesh(errors.columns, errors.index, errors, cmap="Greys", norm=PowerNorm(0.6))
     best, born = trace[trace["best"]], trace[trace["birth"] == trace["time"] + 1]
     ax.plot(best["time"], best["learner"], "s", ms=2.5, color=SNAPSHOT, label="best: predicts")
     ax.plot(born["time"], born["learner"], "o", color=POOL, mec="white", label="replaced")
@@ -78,8 +79,8 @@ def plot_figure_1(
     bottom.axhline(0, color="black", lw=0.6)
     for ax in (middle, bottom):
         _mark_changes(ax, stream)
-    # Each count starts from one example, so the first few values would swamp the rest.
     top.set(xlabel="")
+    # Each count starts from one example, so the first few values would swamp the rest.
     middle.set(ylabel="Online accuracy (%)", ylim=(np.quantile(curves["pool"], 0.02), 100))
     bottom.set(xlabel="Examples seen", ylabel="Gain (points)", ylim=(-4, 8))
     middle.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.1)
@@ -116,17 +117,19 @@ def _two_points(a: float, b: float, c: float) -> tuple[tuple[float, float], tupl
 
 def plot_forecasts(runs: Mapping[str, tuple[pd.DataFrame, HyperplaneStream]]) -> Figure:
     """Snapshots and forecasts as unit vectors, projected on the plane of the true concepts."""
+    centred = {"ha": "center", "va": "center"}
     fig, axes = plt.subplots(1, len(runs), figsize=(7.5, 3.6), squeeze=False)
     for ax, (name, (trace, stream)) in zip(axes[0], runs.items(), strict=True):
         concepts = unit(stream.concepts)
         up = concepts[len(concepts) // 2]
         plane = np.array([unit(concepts[-1] - (concepts[-1] @ up) * up), up]).T
         truth = concepts @ plane
-        turn = np.linspace(0, 2 * np.pi, 200)
+        reach = np.abs(np.arctan2(*truth.T)).max() + 0.15
+        turn = np.pi / 2 + np.linspace(-reach, reach, 200)
         ax.plot(np.cos(turn), np.sin(turn), color="0.85", lw=1, zorder=0)
         ax.plot(*truth.T, "o", mfc="none", mec="black", ms=9, label="true concept")
         for number, point in enumerate(truth):
-            ax.text(*1.16 * point, str(number), ha="center", va="center")
+            ax.annotate(str(number), point, 14 * point, textcoords="offset points", **centred)
         made = foreseeable(trace, stream)
         starts, ends = (
             unit(np.reshape(made[column].tolist(), (-1, len(up)))) @ plane
@@ -137,7 +140,8 @@ def plot_forecasts(runs: Mapping[str, tuple[pd.DataFrame, HyperplaneStream]]) ->
         for start, end, target in zip(starts, ends, truth[made["following"].tolist()], strict=True):
             ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": FORECAST})
             ax.plot(*np.transpose([end, target]), ":", color="black", lw=1)
-        ax.set(title=name, xlim=(-1.25, 1.25), ylim=(-0.8, 1.3), aspect="equal")
+        ax.margins(0.1)
+        ax.set(title=name, aspect="equal", adjustable="datalim")
         ax.set_axis_off()
     handles, labels = axes[0, 0].get_legend_handles_labels()
     keys = [*handles, Line2D([], [], ls=":", color="black", lw=1)], [*labels, "miss"]

@@ -157,8 +157,9 @@ def test_a_bad_parameter_is_named(name, value):
         ADACC(**{name: value}).fit(X, y)
 
 
-def test_parameters_cannot_change_in_mid_stream():
-    model = ADACC().fit(X, y).set_params(n_learners=20)
+@pytest.mark.parametrize("change", [{"n_learners": 20}, {"estimator": Perceptron()}])
+def test_parameters_cannot_change_in_mid_stream(change):
+    model = ADACC().fit(X, y).set_params(**change)
     with pytest.raises(ValueError, match="call fit"):
         model.partial_fit(X, y)
 
