@@ -12,6 +12,7 @@ from driftlib.streams.files.numerals import Numerals, decimal_mark
 from driftlib.streams.files.table import Table
 from driftlib.streams.files.times import is_date, read_times
 
+_LARGEST = 1e100
 _ID_NAME = re.compile(r"(.*[ _.])?id|index|row|nr?o?|#|column1|unnamed: 0")
 
 
@@ -67,6 +68,11 @@ def read_inputs(
             inputs.categories[name] = _categories(column, missing)
         else:
             inputs.numbers[name] = numerals[name].values(table, name, decimal)
+            if (huge := np.abs(inputs.numbers[name]) > _LARGEST).any():
+                raise ValueError(
+                    f"{table.where(huge.argmax(), name)}, which is too large to scale. "
+                    f"If it stands for a blank, pass it as {option('missing')}."
+                )
     if gaps := {
         name: n for name, values in inputs.numbers.items() if (n := np.isnan(values).sum())
     }:
@@ -84,13 +90,13 @@ def _kind(table: Table, name: str, numerals: Numerals) -> str:
     present = int(numerals.present.sum())
     if not present:
         return "blank"
-    variety = len(np.unique(numerals.codes[numerals.present])) / present
+    column = table.columns[name][numerals.present]
+    variety = column.nunique() / present
     if numerals.is_numeric:
         values = numerals.readings["."][numerals.present]
         whole = np.isfinite(values).all() and (values % 1 == 0).all()
         is_id = whole and variety == 1 and _ID_NAME.fullmatch(key(name))
         return "identifier" if is_id else "number"
-    column = table.columns[name][numerals.present]
     sample = distinct(column.iloc[:: max(1, present // 500)])[1]
     if np.mean([is_date(cell) for cell in sample]) > 0.8:
         return "date"

@@ -19,7 +19,6 @@ _SEPARATORS = "\t;,|"  # a tie goes to the one that is rarer inside values
 def read_delimited(
     text: str, wanted: Collection[str], separator: str | None, header: bool
 ) -> Table:
-    limits.check_shape(text.count("\n") // 10)  # texts may span lines, but hardly ten a row
     if declared := re.match(r'"?sep=(.)"?[,;]*\n', text, re.IGNORECASE):  # Excel's hint
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
@@ -28,9 +27,11 @@ def read_delimited(
     previous_limit = csv.field_size_limit(limits.MAX_BYTES)
     try:
         separator = separator or max(_SEPARATORS, key=lambda mark: _regularity(text, mark))
-        limits.check_shape(1, text.count(separator) // 2)
+        _check_size(text, separator)
+        quoting = csv.QUOTE_NONE if _has_stray_quotes(text, separator) else csv.QUOTE_MINIMAL
         try:
-            table = from_grid(_rows(text, separator, strict=True), wanted, header, "line")
+            rows = _rows(text, separator, strict=True, quoting=quoting)
+            table = from_grid(rows, wanted, header, "line")
         except csv.Error as error:
             table = from_grid(_loose_rows(text, separator, error), wanted, header, "line")
     finally:
@@ -42,6 +43,21 @@ def read_delimited(
         )
     table.separator = separator
     return table
+
+
+def _check_size(text: str, separator: str) -> None:
+    """Refuse too many rows or cells by counting characters, which is far quicker than parsing."""
+    if text.count("\n") > limits.MAX_ROWS or text.count(separator) > limits.MAX_CELLS:
+        bare = re.sub(r'"[^"]*"', "x", text)
+        limits.check_shape(bare.count("\n") - 2 * bare.count("\n\n") - 1)
+        limits.check_shape(1, bare.count(separator))
+
+
+def _has_stray_quotes(text: str, separator: str) -> bool:
+    """Whether each line is a whole row of tabs, though a quote seems to run on to the next."""
+    if separator != "\t" or not re.search(r'(?m)(^|\t)"[^"\n]*$', text):
+        return False
+    return len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1
 
 
 def _rows(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:

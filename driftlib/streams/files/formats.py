@@ -67,8 +67,11 @@ def read_table(
 def _read_json(text: str) -> Table:
     records, lines = [], []
     names: set[str] = set()
+    limits.check_shape(text.count("\n{"))
     is_array = text.lstrip().startswith("[")
     for line, value in _json_values(text):
+        if not records and (inner := _wrapped_rows(value)) and not _goes_on(text):
+            value, is_array = inner, True
         for record in value if is_array and isinstance(value, list) else [value]:
             if not isinstance(record, dict):
                 raise ValueError(
@@ -81,6 +84,19 @@ def _read_json(text: str) -> Table:
     table = from_frame(pd.DataFrame(records, dtype=object))
     table.lines, table.unit = np.array(lines), "record" if is_array else "line"
     return table
+
+
+def _wrapped_rows(value: Any) -> list | None:
+    """Return the rows of an export such as {"count": 2, "data": [{...}, {...}]}."""
+    items = value.values() if isinstance(value, dict) else ()
+    lists = [
+        item for item in items if item and isinstance(item, list) and isinstance(item[0], dict)
+    ]
+    return lists[0] if len(lists) == 1 else None
+
+
+def _goes_on(text: str) -> bool:
+    return len(list(islice(_json_values(text), 2))) > 1
 
 
 def _json_values(text: str) -> Iterator[tuple[int, Any]]:

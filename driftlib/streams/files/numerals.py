@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from driftlib.streams.files.cells import distinct, key, option, quoted
+from driftlib.streams.files.cells import clean, key, option, quoted
 from driftlib.streams.files.table import Table
 
 _CURRENCY = "[$€£¥₹]"
@@ -29,19 +29,8 @@ class Numerals:
     """
 
     def __init__(self, column: pd.Series, missing: Collection[str]) -> None:
-        self.codes, cells = distinct(column)
-        stored = pd.factorize(column, use_na_sentinel=False)[1]
-        readings, units = np.full((2, len(cells)), np.nan), {}
-        for index, (cell, value) in enumerate(zip(cells, stored, strict=True)):
-            if len(cell) > 40:
-                readings[:, index] = np.inf
-            elif cell and (spelling := key(cell)) not in missing:
-                readings[:, index], units[index] = _read(spelling)
-                if not isinstance(value, str):  # the file stores a number, not its spelling
-                    readings[1, index] = readings[0, index]
-        if len(set(units.values()) - {""}) > 1:  # 1st and 2nd, or $5 and €5
-            readings[:, [index for index, unit in units.items() if unit]] = np.inf
-        self.readings = {".": readings[0][self.codes], ",": readings[1][self.codes]}
+        point, comma = _read_plain(column, missing) or _read_spelled(column, missing)
+        self.readings = {".": point, ",": comma}
         self.unreadable = np.isinf(self.readings["."]) & np.isinf(self.readings[","])
         self.present = ~np.isnan(self.readings["."])
         self.marks = [mark for mark, values in self.readings.items() if not np.isinf(values).any()]
@@ -89,6 +78,42 @@ def decimal_mark(columns: Collection[Numerals]) -> str | None:
     """Return the mark that the columns which leave no doubt agree on."""
     marks = {column.marks[0] for column in columns if len(column.marks) == 1}
     return marks.pop() if len(marks) == 1 else None
+
+
+def _read_plain(column: pd.Series, missing: Collection[str]) -> tuple[np.ndarray, ...] | None:
+    """Convert in one go if Python reads every cell and the first rows leave no doubt."""
+    if column.dtype.kind not in "fiuO" or any(re.search(r"^[-+]?\d", mark) for mark in missing):
+        return None
+    cells = column.to_numpy(dtype=object)
+    kinds = set(map(type, cells)) - {type(None)}
+    if not (kinds <= {int, float} or kinds == {str}):
+        return None
+    try:
+        values = np.where(cells == "", None, cells).astype(float)
+    except (ValueError, OverflowError):
+        return None
+    values[np.isinf(values)] = np.nan
+    pointed = [cell for cell in cells if cell and "." in cell] if str in kinds else []
+    if not pointed:
+        return values, values
+    if any(np.isinf(_read(key(cell))[0][1]) for cell in pointed[:100]):
+        return values, np.where(np.isnan(values), np.nan, np.inf)
+    return None
+
+
+def _read_spelled(column: pd.Series, missing: Collection[str]) -> tuple[np.ndarray, ...]:
+    codes, stored = pd.factorize(column, use_na_sentinel=False)
+    readings, units = np.full((2, len(stored)), np.nan), {}
+    for index, value in enumerate(stored):
+        if len(cell := clean(value)) > 40:
+            readings[:, index] = np.inf
+        elif cell and (spelling := key(cell)) not in missing:
+            readings[:, index], units[index] = _read(spelling)
+            if not isinstance(value, str):  # the file stores a number, not its spelling
+                readings[1, index] = readings[0, index]
+    if len(set(units.values()) - {""}) > 1:  # 1st and 2nd, or $5 and €5
+        readings[:, [index for index, unit in units.items() if unit]] = np.inf
+    return tuple(readings[:, codes])
 
 
 def _read(cell: str) -> tuple[tuple[float, float], str]:

@@ -86,6 +86,8 @@ def from_frame(frame: pd.DataFrame, wanted: Collection[str] = ()) -> Table:
         column = frame.iloc[:, position].reset_index(drop=True)
         if isinstance(column.dtype, pd.CategoricalDtype):
             table.kinds[name] = "category"
+        if column.dtype.kind == "m":
+            column = column.dt.total_seconds()
         if isinstance(column.dtype, pd.SparseDtype):
             column = column.sparse.to_dense()
         if not isinstance(column.dtype, np.dtype) or column.dtype == object:

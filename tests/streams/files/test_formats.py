@@ -105,6 +105,9 @@ SAVED = {
     "zstd": pyarrow.compress(CLEAN.encode(), "zstd", asbytes=True),
     "json lines": JSON_LINES,
     "json array": json.dumps([json.loads(line) for line in JSON_LINES.splitlines()], indent=1),
+    "json export": '{"count": 4, "data": '
+    + FRAME.to_json(orient="records", date_format="iso")
+    + "}",
     "arff": ARFF,
     "parquet": FRAME.set_index("created").to_parquet(),
 }
@@ -154,6 +157,11 @@ def test_the_first_row_is_kept_where_there_is_no_header(tmp_path):
         ['"Hi, he said', 'Win "cash" now'],
         ["ham", "spam"],
     )
+
+
+def test_two_stray_quotes_in_a_tsv_file_swallow_no_rows(tmp_path):
+    path = written(tmp_path, 'text\tlabel\n"Hi\tham\nok\tham\nsize 5"\tspam\n')
+    assert read_stream(path, text="text")[0].X.tolist() == ['"Hi', "ok", 'size 5"']
 
 
 @pytest.mark.parametrize("kind", ["svm", "arff"])

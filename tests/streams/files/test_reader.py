@@ -80,11 +80,14 @@ def test_doubtful_numbers_are_refused_until_an_option_settles_them():
     with pytest.raises(ValueError, match="may be 1234 or 1.234.*--decimal"):
         numbers(["1,234", "5"])
     assert numbers(["1,234", "5"], decimal=",") == [1.234, 5]
+    with pytest.raises(ValueError, match="too large"):
+        numbers(["1", "1e308"])
     with pytest.raises(ValueError, match="Keep to one"):
         numbers(["1,5", "2.5"])
     with pytest.raises(ValueError, match="'unknown' in row 4.*--missing"):
         numbers(["1", "2", "3", "unknown"])
     assert numbers(["1", "2", "3", "unknown"], missing="unknown") == [1, 2, 3, 2]
+    assert numbers([1, 3, -999], missing="-999") == numbers(["1", "3", "inf"]) == [1, 3, 2]
 
 
 def test_doubtful_dates_are_refused_until_an_option_settles_them():
