@@ -53,6 +53,7 @@ def plot_errors(
     if ax is not None and len(streams) > 1:
         raise ValueError(f"One ax shows one stream; pass stream as one of {streams}.")
     tables = [result._select(result.batches, name, learners) for name in streams]
+    axes: Any
     if ax is None:
         size = 7, 0.8 + 2.6 * len(streams)
         axes = plt.subplots(len(streams), figsize=size, squeeze=False, layout="constrained")[1][
@@ -64,6 +65,7 @@ def plot_errors(
         spare = cycle((shade, line) for line in ("-", "--", ":") for shade in _SPARE_COLORS)
         for learner, rows in parts.items():
             shade, line = (_COLORS[learner], "-") if learner in _COLORS else next(spare)
+            line = "--" if learner == "batch_selection" else line  # often equal to another
             errors = (rows["errors"] / rows["size"]).groupby(rows["batch"])
             mean = errors.mean()
             panel.plot(mean.index, mean, line, color=shade, label=label(learner))

@@ -65,7 +65,8 @@ def evaluate(
     # Streams with the same rows advance together, so that they can share vectors and fits.
     groups: dict[bytes, list[_Run]] = defaultdict(list)
     numbers: Counter[str] = Counter()
-    changes, order = {}, []
+    changes: dict[str, tuple] = {}
+    order = []
     for name, stream in _named_streams(streams):
         first = stream[0].X
         run = _Run(name, numbers[name], stream, pos_label, label_delay)

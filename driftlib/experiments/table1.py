@@ -15,6 +15,11 @@ from driftlib.strategies import STRATEGIES
 from driftlib.streams import scenario
 
 PAPER_STRATEGIES = tuple(STRATEGIES)[:7]
+KINDS = {
+    "fixed": ["full_memory", "no_memory", "fixed_window"],
+    "weighting": ["global_weights", "local_weights"],
+    "selection": ["adaptive_window", "batch_selection"],
+}
 METRICS = ["error", "recall", "precision"]
 
 
@@ -60,3 +65,19 @@ def table1(
 def published_table1() -> pd.DataFrame:
     """Return the paper's own Table 1, measured on TREC, in the form of :func:`table1`."""
     return pd.read_csv(DATA / "klinkenberg-rueping-table1.csv")
+
+
+def beside_published(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Lay out one metric with a row per strategy, and ours and the paper's for each scenario."""
+    both = table.merge(published_table1(), on=["scenario", "strategy"], suffixes=("", "_paper"))
+    columns = {}
+    for name, rows in both.set_index("strategy").groupby("scenario"):
+        columns[f"{name}, ours"] = rows[metric]
+        columns[f"{name}, paper"] = rows[f"{metric}_paper"]
+    return pd.DataFrame(columns).rename(index=lambda name: name.replace("_", " "))
+
+
+def best_of_each_kind(table: pd.DataFrame, scenario: str) -> list[str]:
+    """Return the best fixed, the best weighting and the best selecting strategy in a scenario."""
+    errors = table[table["scenario"] == scenario].set_index("strategy")["error"]
+    return [str(errors[kind].idxmin()) for kind in KINDS.values()]

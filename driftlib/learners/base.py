@@ -32,7 +32,7 @@ class BatchLearner(BaseEstimator):
         forget(self)
         rows = checked_rows(self, X, None)
         labels = check_labels(y, len(rows) if isinstance(rows, list) else rows.shape[0])
-        names = vars(self).pop("feature_names_in_", None)  # the parts below are plain arrays
+        names = self.__dict__.pop("feature_names_in_", None)  # the parts below are plain arrays
         for part, part_labels in split_batches(rows, labels, batches):
             self.partial_fit(part, part_labels)
         if names is not None:

@@ -84,7 +84,7 @@ def _best_partner(
     row_i: np.ndarray,
     g_i: np.float32,
     diagonal_i: np.float32,
-) -> tuple[int, float]:
+) -> tuple[np.int32, np.float32]:
     """Return the row whose fall gains most when row i rises (second-order rule), and the gap."""
     best, widest = np.int32(0), np.int32(0)
     for k in range(len(g)):
@@ -104,7 +104,7 @@ def _update(
     row_j: np.ndarray,
     step: np.float32,
     centre: np.float32,
-) -> int:
+) -> np.int32:
     """Apply a step to the gradient, and return the row that most wants to rise."""
     best = np.int32(-(2**31))
     for k in range(len(g)):

@@ -1,0 +1,118 @@
+"""Time and memory on streams and fits far larger than the paper's.
+
+python benchmarks/scale.py [growth] [flat] [ladder] [large]
+
+"growth" also draws book/scale.png. Reuters has too few stories for these sizes, so each document
+here is half the words of one story and half of another of the same topic.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from measure import measure, warm_up
+
+from driftlib import DriftSVM, LtcVectorizer, WeightedSVM, evaluate
+from driftlib.strategies import AdaptiveWindow
+from driftlib.streams import Stream, scenario
+
+
+def blended(n_batches: int, size: int, period: int) -> Stream:
+    """Return a stream whose interest swaps between trade and acq every ``period`` batches."""
+    source, rng = scenario("A"), np.random.default_rng(0)
+    stories = [text.split() for batch in source for text in batch.X]
+    topics = np.concatenate(source.topics)
+    peers = {topic: np.flatnonzero(topics == topic) for topic in set(topics)}
+
+    def half(story: int) -> list[str]:
+        return [stories[story][k] for k in np.flatnonzero(rng.random(len(stories[story])) < 0.5)]
+
+    batches = []
+    for t in range(n_batches):
+        drawn = rng.integers(len(stories), size=size)
+        texts = [" ".join(half(k) + half(rng.choice(peers[topics[k]]))) for k in drawn]
+        batches.append((texts, topics[drawn] == ("trade", "acq")[t // period % 2]))
+    return Stream(batches)
+
+
+def error_of(model: DriftSVM, stream: Stream) -> float:
+    return evaluate(model, stream).summary()["error"].item()
+
+
+def growth() -> None:
+    models = {
+        "every window": DriftSVM(),
+        "growth=2": DriftSVM(AdaptiveWindow(growth=2)),
+        "max_batches=20": DriftSVM(max_batches=20),
+    }
+    figure, axes = plt.subplots(2, 2, figsize=(7.5, 5), sharey="row", layout="constrained")
+    shapes = {
+        "Batch size (20 batches)": {130 * k: (20, 130 * k, 10) for k in (1, 3, 10)},
+        "Batches (130 rows each)": {20 * k: (20 * k, 130, 10 * k) for k in (1, 3, 10)},
+    }
+    for (time_ax, memory_ax), (title, sizes) in zip(axes.T, shapes.items(), strict=True):
+        runs: dict[str, list] = {
+            name: [] for name in models if "Batches" in title or "max" not in name
+        }
+        for shape in sizes.values():
+            stream = blended(*shape)
+            for name in runs:
+                run = measure(lambda model=models[name], stream=stream: error_of(model, stream))
+                print(f"{shape[0]:4} x {shape[1]:4} {name:15}{run}, error {run.value:.2%}")
+                runs[name].append(run)
+        for (name, line), style in zip(runs.items(), ("o-", "s--", "^:"), strict=False):
+            time_ax.loglog(list(sizes), [run.cpu for run in line], style, label=name)
+            memory_ax.semilogx(list(sizes), [run.megabytes for run in line], style)
+        for ax in (time_ax, memory_ax):
+            ax.minorticks_off()
+            ax.set_xticks(list(sizes), map(str, sizes))
+        memory_ax.set_xlabel(title)
+    axes[0, 0].set_ylabel("CPU seconds")
+    axes[1, 0].set(ylabel="Peak memory, MB", ylim=(0, None))
+    axes[0, 1].legend(frameon=False)
+    figure.savefig(Path(__file__).parents[1] / "book" / "scale.png", dpi=130)
+
+
+def flat() -> None:
+    stream = blended(1000, 130, 25)
+
+    def work() -> list[tuple[float, int]]:
+        model, steps = DriftSVM(max_batches=20), []
+        for batch in stream:
+            start = time.process_time()
+            model.partial_fit(batch.X, batch.y)
+            steps.append((time.process_time() - start, len(model._archive_.rows.columns)))
+        return steps
+
+    run = measure(work)
+    print(f"1000 batches, max_batches=20 {run}")
+    for first in (100, 500, 900):
+        seconds, words = np.mean(run.value[first : first + 100], axis=0)
+        print(f"  batches {first} to {first + 99}: {seconds * 1000:.0f} ms each, {words:.0f} words")
+
+
+def ladder() -> None:
+    models = {factor: DriftSVM(AdaptiveWindow(factor)) for factor in (1, 2)}
+    runs = evaluate(models, [scenario(name, seed) for name in "ABC" for seed in range(10)]).runs()
+    errors = 100 * runs.pivot(index=["stream", "run"], columns="learner", values="error")
+    print("Points of error that growth=2 adds, over 10 runs:")
+    print((errors[2] - errors[1]).groupby("stream").agg(["mean", "sem"]).round(2))
+
+
+def large() -> None:
+    texts, y, _ = blended(1, 100_000, 1)[0]
+    X = LtcVectorizer().fit_transform(texts)
+    del texts
+    noisy = y ^ (np.random.default_rng(0).random(len(y)) < 0.03)
+    for name, labels, C in [("clean", y, 1), ("clean", y, 1000), ("3% wrong", noisy, 1)]:
+        run = measure(lambda labels=labels, C=C: len(WeightedSVM(C).fit(X, labels).support_))
+        print(f"100,000 documents, {name} labels, C = {C}: {run}, {run.value} support vectors")
+
+
+if __name__ == "__main__":
+    warm_up()
+    parts = {"growth": growth, "flat": flat, "ladder": ladder, "large": large}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
