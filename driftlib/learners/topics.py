@@ -1,0 +1,198 @@
+"""One drifting-concept SVM per cluster of documents (section 4.5)."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from driftlib._base import BinaryClassifier, all_or_nothing, signs_of
+from driftlib._sharing import digest
+from driftlib._validation import (
+    check_choice,
+    check_integer,
+    check_labels,
+    check_number,
+    merge_classes,
+)
+from driftlib.learners.base import BatchLearner
+from driftlib.learners.clusters import cluster_centers, find_clusters, nearest, shift_score
+from driftlib.strategies import History, Strategy, resolve_strategy
+from driftlib.strategies.archive import Archive, checked_rows
+from driftlib.text import LtcVectorizer
+
+
+class TopicDriftSVM(BinaryClassifier, BatchLearner):
+    """Cluster the rows, and let the strategy weight the past batches for each cluster apart.
+
+    A change of interest in one topic then costs only that topic its history. The clusters are
+    found again whenever the remembered rows have doubled, or the new rows' distribution has moved.
+    A cluster's history consists of the batches in which it has rows.
+
+    It takes the parameters of :class:`DriftSVM`, which it equals with one cluster, and six more.
+    The paper's method is ``rule="any", global_share=0``.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The most clusters that k-means may find.
+    rule : {"route", "any"}
+        "route" asks only the SVM of a row's nearest cluster. "any" predicts ``classes_[1]`` if any
+        cluster's SVM does, though each has seen its own cluster only.
+    global_share : float
+        The share of each score, from 0 to 1, that comes from one SVM of all clusters with weights
+        of its own. It makes up for small clusters and for rows sent to the wrong one.
+    n_components : int
+        Texts and sparse rows are clustered by this many latent semantic components; with 0, and
+        for dense rows, as they are.
+    shift_threshold : float or None
+        Cluster again if the mean of the rows since the last clustering is this many standard
+        deviations from that of all rows. None turns the test off.
+    random_state : int
+        The seed of k-means.
+
+    Attributes
+    ----------
+    batch_weights_ : ndarray of shape (n_clusters_found, n_batches_seen)
+        Oldest batch first. Clusters get new numbers when they are found again.
+    clustered_at_ : ndarray
+        The batches, counted from 0, after which the clusters were found.
+    classes_ : ndarray
+
+    Examples
+    --------
+    The labels flip for small numbers, and stay for large ones.
+
+    >>> X = [[0], [1], [2], [3], [50], [51], [52], [53]]
+    >>> model = TopicDriftSVM(n_clusters=2, global_share=0)
+    >>> for y in [[1, 1, 1, 1, 0, 0, 0, 0]] * 2 + [[0, 0, 0, 0, 0, 0, 0, 0]]:
+    ...     model = model.partial_fit(X, y)
+    >>> model.batch_weights_[model.predict_cluster([[1], [51]])]
+    array([[0., 0., 1.],
+           [1., 1., 1.]])
+    """
+
+    def __init__(
+        self,
+        strategy: str | Strategy = "adaptive_window",
+        C: float = 1000.0,
+        solver: str = "auto",
+        *,
+        n_clusters: int = 6,
+        rule: str = "route",
+        global_share: float = 0.7,
+        n_components: int = 10,
+        shift_threshold: float | None = 4.0,
+        estimate: str = "xi_alpha",
+        rho: float = 1.0,
+        max_batches: int | None = None,
+        vectorizer: LtcVectorizer | None = None,
+        random_state: int = 0,
+    ):
+        self.strategy = strategy
+        self.C = C
+        self.solver = solver
+        self.n_clusters = n_clusters
+        self.rule = rule
+        self.global_share = global_share
+        self.n_components = n_components
+        self.shift_threshold = shift_threshold
+        self.estimate = estimate
+        self.rho = rho
+        self.max_batches = max_batches
+        self.vectorizer = vectorizer
+        self.random_state = random_state
+
+    @all_or_nothing
+    def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn one batch of texts or rows. ``classes`` may name labels that have yet to come."""
+        self._check_settings()
+        past = getattr(self, "_archive_", None)
+        X = checked_rows(self, X, past)
+        archive = (past or Archive.empty_for(X, self.vectorizer)).extended(X, self.max_batches)
+        labels = check_labels(y, archive.sizes[-1])
+        self.classes_: np.ndarray = merge_classes(getattr(self, "classes_", None), labels, classes)
+        if past:
+            labels = np.concatenate([self._labels_, labels])[-sum(archive.sizes) :]
+        n_seen = self.batch_weights_.shape[1] + 1 if past else 1
+        self._archive_ = archive
+        self._labels_: np.ndarray = labels
+
+        self._clusters_: np.ndarray = _renumbered(self._assign(X, n_seen))
+        self._centers_ = cluster_centers(archive.gram().X, self._clusters_, self._by_direction_)
+        rules = [self._learn(self._clusters_ == cluster) for cluster in range(len(self._centers_))]
+        weights, coef, intercept = map(np.array, zip(*rules, strict=True))
+        if self.global_share and len(rules) > 1:
+            _, global_coef, global_intercept = self._learn(np.ones(len(labels), dtype=bool))
+            coef += self.global_share * (global_coef - coef)
+            intercept += self.global_share * (global_intercept - intercept)
+        self._coef_, self._intercept_ = coef, intercept
+        self.batch_weights_: np.ndarray = np.pad(weights, ((0, 0), (n_seen - weights.shape[1], 0)))
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each row's score under its cluster's rule, or the highest under any."""
+        scores = self._vectors(X) @ self._coef_.T + self._intercept_
+        if self.rule == "any":
+            return scores.max(axis=1)
+        return scores[np.arange(len(scores)), self.predict_cluster(X)]
+
+    def predict_cluster(self, X: Any) -> np.ndarray:
+        """Return the nearest cluster of each text or row, as a row of ``batch_weights_``."""
+        return nearest(self._vectors(X), self._centers_, self._by_direction_)
+
+    def _check_settings(self) -> None:
+        resolve_strategy(self.strategy)
+        check_integer("n_clusters", self.n_clusters, minimum=1)
+        check_choice("rule", self.rule, ("route", "any"))
+        check_number("global_share", self.global_share, minimum=0, maximum=1)
+        check_integer("n_components", self.n_components, minimum=0)
+        check_integer("random_state", self.random_state, minimum=0)
+        if self.shift_threshold is not None:
+            check_number("shift_threshold", self.shift_threshold, minimum=0)
+        if self.max_batches is not None:
+            check_integer("max_batches", self.max_batches, minimum=1)
+
+    def _vectors(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._archive_.transform(checked_rows(self, X, self._archive_))
+
+    def _assign(self, X: Any, n_seen: int) -> np.ndarray:
+        """Return the cluster of every remembered row, of which X are the newest."""
+        archive, vectors = self._archive_, self._archive_.gram().X
+        clustered_at = getattr(self, "clustered_at_", np.zeros(0, dtype=int))
+        n_batches_since = n_seen - 1 - clustered_at.max(initial=-1)
+        n_clustered = sum(archive.sizes[:-n_batches_since])
+        if len(self._labels_) >= 2 * n_clustered or (
+            self.shift_threshold is not None
+            and shift_score(vectors, n_clustered) > self.shift_threshold
+        ):
+            self.clustered_at_ = np.append(clustered_at, n_seen - 1)
+            settings = self.n_clusters, self.n_components, self.random_state
+            clusters, self._by_direction_ = find_clusters(archive, *settings)
+            return clusters
+        # The stored centres are of no use here, since each batch changes the vocabulary and idf.
+        n_old = sum(archive.sizes[:-1])
+        old = _renumbered(self._clusters_[-n_old:])
+        centers = cluster_centers(vectors[:n_old], old, self._by_direction_)
+        return np.append(old, nearest(vectors[n_old:], centers, self._by_direction_))
+
+    def _learn(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return the batch weights, w and b that the strategy gives for a mask of the rows."""
+        part = archive = self._archive_
+        n_batches = len(archive.sizes)
+        batches = np.repeat(np.arange(n_batches), archive.sizes)
+        present, sizes = np.unique(batches[rows], return_counts=True)
+        if not rows.all():
+            key = digest(archive.key, rows)
+            part = Archive(archive.gram().X[rows], sizes=tuple(sizes.tolist()), key=key)
+        signs = signs_of(self._labels_[rows], self.classes_)
+        history = History(part, signs, self.C, self.solver, self.estimate, self.rho)
+        fit = history.fit(resolve_strategy(self.strategy).weights(history))
+        weights = np.bincount(present, fit.weights, n_batches)
+        return weights, fit._solution.coef, fit._solution.intercept
+
+
+def _renumbered(clusters: np.ndarray) -> np.ndarray:
+    """Close the gaps that empty clusters leave."""
+    return np.unique(clusters, return_inverse=True)[1]
