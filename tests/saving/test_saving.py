@@ -1,0 +1,263 @@
+"""Saved models come back whole, and files of earlier releases still open.
+
+A release that raises the format's version runs this file as a script, which adds a folder of
+samples for the new version. Existing samples are never written again.
+"""
+
+import io
+import json
+import os
+import pickle
+import random
+import zipfile
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import SGDClassifier
+
+import driftlib
+from driftlib import ADACC, DriftClassifier, DriftSVM, LtcVectorizer, load, save
+from driftlib.saving import archive
+from driftlib.strategies import STRATEGIES, FixedWindow, GlobalWeights
+
+HERE = Path(__file__).parent
+TOPICS = [
+    "oil gas barrel crude",
+    "bank rate loan zinsen",
+    "wheat corn farm café",
+    "the news today said",
+]
+MODELS = {
+    "LtcVectorizer": LtcVectorizer(min_count=2, stop_words={"news", "today"}),
+    "WeightedSVM": driftlib.WeightedSVM(C=2.0),
+    "TransductiveSVM": driftlib.TransductiveSVM(C_unlabeled=0.5),
+    "DriftSVM-texts": DriftSVM(
+        GlobalWeights(rates=(0.1, 2)), C=5, max_batches=3, vectorizer=LtcVectorizer(min_count=1)
+    ),
+    "DriftSVM-numbers": DriftSVM("batch_selection", C=1.0),
+    "TransductiveDriftSVM-texts": driftlib.TransductiveDriftSVM(C=5.0, max_batches=3),
+    "TopicDriftSVM-texts": driftlib.TopicDriftSVM(C=5.0, n_clusters=3, max_batches=3),
+    "ADACC-paper": ADACC(stability_window=15, stability_threshold=0.5, random_state=0),
+    "ADACC-strong": ADACC("strong", stability_window=15, stability_threshold=0.5, random_state=1),
+    "DriftClassifier-texts": DriftClassifier(max_rows=200),
+    "DriftClassifier-numbers": DriftClassifier(max_rows=200),
+}
+
+
+def batch(name, t):
+    """Batch t of a stream that changes every third batch. random() is the same in every Python."""
+    draw, rows = random.Random(t).random, range(41)
+    if name.endswith("texts") or name == "LtcVectorizer":
+        topics, words = [int(3 * draw()) for _ in rows], [topic.split() for topic in TOPICS]
+        X = [" ".join(words[k][int(4 * draw())] for k in (topic, topic, 3)) for topic in topics]
+        return X, np.array(["yes" if k == t // 3 % 2 else "no" for k in topics], dtype=object)
+    X = pd.DataFrame([[round(2 * draw() - 1, 2) for _ in "abc"] for _ in rows], columns=[*"abc"])
+    return X, (X["a"] > 0 if t // 3 % 2 else X["b"] > X["a"]).to_numpy()
+
+
+def learn(model, name, batches):
+    for t in batches:
+        X, y = batch(name, t)
+        extra = {"X_unlabeled": batch(name, 50 + t)[0][:9]} if "Transductive" in name else {}
+        getattr(model, "partial_fit", model.fit)(X, y, **extra)
+    return model
+
+
+def answers(model, name):
+    X = batch(name, 99)[0][:12]
+    return model.transform(X).toarray() if name == "LtcVectorizer" else model.decision_function(X)
+
+
+def assert_same(one, other):
+    """Compare two objects all the way down, so that a newly added attribute cannot be missed."""
+    if sparse.issparse(one):
+        one, other = one.toarray(), other.toarray()
+    if isinstance(one, np.ndarray):
+        np.testing.assert_array_equal(one, other, strict=True)
+    elif isinstance(one, dict):
+        assert one.keys() == other.keys()
+        for name in one.keys() - {"key"}:  # a digest for sharing work, not knowledge
+            assert_same(one[name], other[name])
+    elif isinstance(one, list | tuple):
+        assert type(one) is type(other)
+        for pair in zip(one, other, strict=True):
+            assert_same(*pair)
+    elif hasattr(one, "__dict__"):
+        assert type(one) is type(other)
+        assert_same(vars(one), vars(other))
+    else:
+        assert one == other
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.driftlib"
+
+
+def reloaded(model, path):
+    save(model, path)
+    return load(path)
+
+
+def test_every_estimator_is_covered():
+    public = (getattr(driftlib, name) for name in driftlib.__all__)
+    estimators = {it for it in public if isinstance(it, type) and issubclass(it, BaseEstimator)}
+    assert estimators == {type(model) for model in MODELS.values()}
+
+
+@pytest.mark.parametrize("n_batches", [0, 1, 7])
+@pytest.mark.parametrize("name", MODELS)
+def test_a_loaded_model_is_the_same_and_has_the_same_future(path, name, n_batches):
+    model = learn(clone(MODELS[name]), name, range(n_batches))
+    before, copy = deepcopy(model), reloaded(model, path)
+    assert_same(model, before)
+    assert_same(model, copy)
+    for t in range(n_batches, n_batches + 3):
+        expected = answers(learn(model, name, [t]), name)
+        np.testing.assert_array_equal(answers(learn(copy, name, [t]), name), expected)
+    assert np.ptp(expected) > 0
+
+
+@pytest.mark.parametrize("model", [DriftSVM(C=1), ADACC(random_state=0), DriftClassifier()])
+@pytest.mark.parametrize("labels", [["b", "a"], [7, -1], [True, False], [1.0, 0.0]])
+def test_wide_sparse_rows_and_a_label_that_has_yet_to_come(path, model, labels):
+    X = sparse.random(40, 100, density=0.1, format="csr", rng=0)
+    model = clone(model).partial_fit(X[:20], labels[:1] * 20)
+    copy = reloaded(model, path)
+    assert_same(model.partial_fit(X[20:], labels * 10), copy.partial_fit(X[20:], labels * 10))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES.values())
+def test_every_strategy_is_saved(path, strategy):
+    assert_same(reloaded(DriftSVM(strategy()), path), DriftSVM(strategy()))
+
+
+def test_numpy_parameters_are_saved(path):
+    model = DriftSVM(GlobalWeights(np.array([0.5, 1])), C=np.float32(2), max_batches=np.int64(3))
+    assert_same(model, reloaded(model, path))
+    model = ADACC(random_state=np.random.RandomState(3))
+    assert reloaded(model, path).random_state.rand() == model.random_state.rand()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_samples_of_every_version_load_and_go_on_learning(name):
+    assert (HERE / f"version{archive.VERSION}" / f"{name}.driftlib").exists()
+    for sample in HERE.glob(f"version*/{name}.driftlib"):
+        model = load(sample)
+        expected = json.loads((sample.parent / "answers.json").read_text())[name]
+        np.testing.assert_allclose(answers(model, name), expected, atol=1e-3)
+        if name != "LtcVectorizer":
+            assert learn(model, name, [7]).score(*batch(name, 8)) > 0.8
+
+
+class Mine(FixedWindow):
+    pass
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DriftSVM(Mine()),
+        DriftSVM(vectorizer=LtcVectorizer(stemmer=str.lower)),
+        ADACC(estimator=SGDClassifier()),
+        type("DriftSVM", (DriftSVM,), {})(),
+        SGDClassifier(),
+    ],
+)
+def test_foreign_code_is_refused_with_a_pointer_to_pickle(path, model):
+    with pytest.raises(ValueError, match="Use pickle"):
+        save(model, path)
+    assert not list(path.parent.iterdir())
+
+
+def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
+    save(DriftSVM(C=3), path)
+
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        save(DriftSVM(C=4), path)
+    assert load(path).C == 3 and list(path.parent.iterdir()) == [path]
+
+
+def test_a_cut_off_or_corrupted_file_is_refused_or_unharmed(path):
+    model = learn(clone(MODELS["WeightedSVM"]), "WeightedSVM", [0])
+    save(model, path)
+    whole = path.read_bytes()
+    for at in range(0, len(whole), 23):
+        path.write_bytes(whole[:at])
+        with pytest.raises(ValueError, match="cut off"):
+            load(path)
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
+        try:
+            assert_same(load(path), model)  # a time stamp, say, does not matter
+        except ValueError as error:
+            assert "damaged" in str(error) or "not a driftlib model" in str(error)
+
+
+def test_foreign_files_are_refused(path):
+    npz = io.BytesIO()
+    np.savez(npz, x=np.ones(2))
+    for content in (b"a,b\n1,2\n", pickle.dumps(DriftSVM()), npz.getvalue()):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="not a driftlib model"):
+            load(path)
+
+
+def edited(path, edit):
+    """Save a WeightedSVM, and let ``edit`` change its document and its members."""
+    save(learn(driftlib.WeightedSVM(), "WeightedSVM", [0]), path)
+    with zipfile.ZipFile(path) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    document = json.loads(members["model.json"])
+    edit(document, members)
+    with zipfile.ZipFile(path, "w") as file:
+        for name, content in (members | {"model.json": json.dumps(document)}).items():
+            file.writestr(name, content)
+    return path
+
+
+def with_columns(array):
+    def edit(document, members):
+        np.save(content := io.BytesIO(), array, allow_pickle=True)
+        members[document["model"]["learned"]["rows"]["columns"]["array"]] = content.getvalue()
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda document, _: document.update(version=archive.VERSION + 1), "Upgrade driftlib"),
+        (lambda document, _: document["model"].update(type="evaluate"), "unknown to this release"),
+        (lambda document, _: document["model"]["parameters"].update(new=1), "'new' of WeightedSVM"),
+        (lambda document, _: document["model"]["learned"].pop("coef"), "damaged"),
+        (with_columns(np.array([{}], dtype=object)), "damaged.*allow_pickle"),
+        (with_columns(np.full(123, 7)), "damaged"),
+    ],
+)
+def test_newer_or_inconsistent_content_is_refused(path, edit, message):
+    with pytest.raises(ValueError, match=message):
+        load(edited(path, edit))
+
+
+def write_samples():
+    folder = HERE / f"version{archive.VERSION}"
+    folder.mkdir()
+    expected = {}
+    for name, model in MODELS.items():
+        save(learn(model, name, range(7)), folder / f"{name}.driftlib")
+        expected[name] = answers(model, name).round(6).tolist()
+    lines = (f"{json.dumps(name)}: {json.dumps(values)}" for name, values in expected.items())
+    (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    write_samples()
