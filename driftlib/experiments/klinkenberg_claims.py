@@ -120,8 +120,8 @@ _METHODS = (
           "routing − true topics, staggered topics",
           _gap("routing", "true topics", ["staggered"]), above=NEGLIGIBLE),
     Claim("capacity", "5.1", "C = 1000 is as good as 1, 10 or 100.",
-          "best other C − C = 1000, batch selection",
-          _lead("batch_selection", ("C=1", "C=10", "C=100")), above=-NEGLIGIBLE),
+          "best other C − C = 1000, batch selection, A",
+          _lead("batch_selection", ("C=1", "C=10", "C=100"), "A"), above=-NEGLIGIBLE),
 )
 
 _RANKINGS = (
@@ -178,8 +178,8 @@ _BEHAVIOUR = (
           "exp(−λ) in %, A, steps 7 to 9 − steps 10 to 12",
           _probe("decay_before", "decay_after"), above=-10, below=10),
     Claim("sigmoid", "5.2", "Sigmoid weights do as exponential ones do.",
-          "sigmoid − global weights",
-          _gap("sigmoid_weights", "global_weights"), above=-NEGLIGIBLE, below=NEGLIGIBLE),
+          "sigmoid − global weights, A",
+          _gap("sigmoid_weights", "global_weights", "A"), above=-NEGLIGIBLE, below=NEGLIGIBLE),
     Claim("selection-recovers", "5.2", "Both selection strategies soon regain their earlier error.",
           "three batches after − three before", _recovery(SELECTION, "ABC"), below=NEGLIGIBLE),
     Claim("outliers", "5.2", "A few outdated examples hurt seriously, even at a low weight.",
