@@ -105,7 +105,7 @@ def read_stream(
     positive : optional
         Make the label True where it is this value or has it among its tags, and False elsewhere.
     stop_words : path or list of str, optional
-        Words to remove from the texts, or a file of them.
+        Words to remove from the texts: a list, a string with commas, or a file.
     scale : bool
         Standardise numbers by the earlier batches. Columns of 0 and 1 are left alone.
     missing : str or list of str, optional
@@ -247,10 +247,12 @@ def _batch_edges(
 
 
 def _stop_words(words: str | os.PathLike[str] | Iterable[str] | None) -> set[str]:
+    if isinstance(words, str) and "," in words and not os.path.isfile(words):
+        words = words.split(",")
     if isinstance(words, str | os.PathLike):
         if not Path(words).is_file():
             raise ValueError(
-                f"{option('stop_words')} takes a file with a word on each line, "
+                f"{option('stop_words')} takes a file of words, or words separated by commas, "
                 f"but there is no file {os.fspath(words)}."
             )
         words = decode(unpack(Path(words))[0], None, []).replace(",", " ").split()

@@ -149,6 +149,7 @@ def test_stop_words_of_another_language(tmp_path):
     (tmp_path / "stop.txt").write_text("für\ndie\nl\naujourd'hui\n", encoding="utf-16")
     texts = read_stream(frame, text="body", stop_words=tmp_path / "stop.txt")[0].X
     assert [text.strip(" '") for text in texts] == ["Katz", "eau"]
+    assert read_stream(frame, text="body", stop_words="die,Katz")[0].X[0].strip() == "Für"
 
 
 def test_numbers_are_filled_and_scaled_by_earlier_batches():
