@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import has_fit_parameter
 
 import driftlib
 from driftlib.strategies import STRATEGIES
@@ -16,7 +17,10 @@ from driftlib.strategies import STRATEGIES
 CLASSIFIERS = [
     driftlib.WeightedSVM(),
     driftlib.WeightedSVM(solver="smo"),
+    driftlib.TransductiveSVM(),
     driftlib.DriftSVM(),
+    driftlib.TransductiveDriftSVM(),
+    driftlib.TopicDriftSVM(),
     driftlib.ADACC(random_state=0),
     driftlib.ADACC("strong", random_state=0),
     driftlib.DriftClassifier(),
@@ -33,7 +37,7 @@ WORDS = np.array(["oil", "gas", "bank", "rate", "corn", "ship"])
 
 
 def expected_failures(model):
-    if not isinstance(model, driftlib.WeightedSVM):
+    if not has_fit_parameter(model, "sample_weight"):
         return {}
     reason = "It asks for agreement to 1e-7, beyond any SVM solver's tolerance; SVC fails it too."
     return {

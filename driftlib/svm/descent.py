@@ -1,6 +1,6 @@
 """The inner loop of SMO, compiled. :mod:`driftlib.svm.smo` explains the notation."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Products(NamedTuple):
     # Frequent columns are dense, so that adding one vectorises. The slot of any other is -1.
     slots: np.ndarray
     frequent: np.ndarray
-    # Rare columns: an inverted index.
+    # For the rare columns, an inverted index.
     column_starts: np.ndarray
     column_rows: np.ndarray
     column_values: np.ndarray
@@ -41,7 +41,7 @@ class Products(NamedTuple):
 def descend(
     products: Products,
     offset: int,
-    gradient: np.ndarray,
+    g: np.ndarray,
     beta: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
@@ -49,12 +49,14 @@ def descend(
     max_steps: int,
 ) -> int:
     """Improve β in place, one pair at a time. Row k of β is row offset + k of the products."""
-    g = gradient.astype(np.float32)
     diagonal = products.diagonal[offset:]
     # Penalties in place of branches: 0 where β can move that way, and huge where it cannot.
-    cannot_rise = np.where(beta < high, np.float32(0), _BLOCKED)
-    cannot_fall = np.where(beta > low, np.float32(0), _BLOCKED)
-    i = np.argmax(g - cannot_rise)
+    cannot_rise, cannot_fall = np.empty_like(g), np.empty_like(g)
+    i = np.int32(0)
+    for k in range(len(g)):
+        cannot_rise[k] = 0 if beta[k] < high[k] else _BLOCKED
+        cannot_fall[k] = 0 if beta[k] > low[k] else _BLOCKED
+        i = np.int32(k) if g[k] - cannot_rise[k] > g[i] - cannot_rise[i] else i
     for steps in range(max_steps):
         row_i = _product_row(products, offset + i, offset + i)[offset:]
         j, gap = _best_partner(g, cannot_fall, diagonal, row_i, g[i], diagonal[i])
@@ -67,9 +69,9 @@ def descend(
         step = min(_OVERSHOOT * max(g[i] - g[j], 0) / curvature, rise, fall)
         beta[i] = high[i] if step == rise else beta[i] + step
         beta[j] = low[j] if step == fall else beta[j] - step
-        for k in (i, j):
-            cannot_rise[k] = 0 if beta[k] < high[k] else _BLOCKED
-            cannot_fall[k] = 0 if beta[k] > low[k] else _BLOCKED
+        for row in (i, j):
+            cannot_rise[row] = 0 if beta[row] < high[row] else _BLOCKED
+            cannot_fall[row] = 0 if beta[row] > low[row] else _BLOCKED
         # Only differences of g matter, so keep it near 0, where float32 is finest.
         centre = (g[i] + g[j] - step * (row_i[i] - row_j[j])) / 2
         i = _update(g, cannot_rise, row_i, row_j, np.float32(step), np.float32(centre))
@@ -117,7 +119,7 @@ def _update(
 
 
 @compiled(inline="always")
-def _product_row(products: Products, i: int, in_use: int) -> np.ndarray:
+def _product_row(products: Products, i: Any, in_use: Any) -> np.ndarray:
     """Return row i's dot products. The oldest line makes room, unless it is row ``in_use``."""
     if products.line_of_row[i] < 0:
         _fill_line(products, i, in_use)

@@ -103,7 +103,9 @@ def solve(
 def _completed(
     gram: Gram, y: np.ndarray, upper: np.ndarray, alpha: np.ndarray, support: np.ndarray
 ) -> Solution:
-    _share_among_twins(*gram.twins, y, upper, alpha, support)
+    rows, groups = gram.twins
+    order = np.argsort(upper[rows])
+    _share_among_twins(rows[order], (2 * groups + (y[rows] > 0))[order], upper, alpha, support)
     coef, scores = gram.scores(alpha * y)
     active = upper > 0
     intercept = _best_intercept((y - scores)[active], y[active], upper[active])
@@ -131,26 +133,26 @@ def _best_intercept(kinks: np.ndarray, y: np.ndarray, upper: np.ndarray) -> floa
 @compiled()
 def _share_among_twins(
     rows: np.ndarray,
-    groups: np.ndarray,
-    y: np.ndarray,
+    keys: np.ndarray,
     upper: np.ndarray,
     alpha: np.ndarray,
     support: np.ndarray,
 ) -> None:
     """Spread α over equal rows of one label, as evenly as their boxes allow.
 
-    The problem fixes only their sum, but the ξα estimate looks at each.
+    The problem fixes only their sum, but the ξα estimate looks at each. Such rows have the same
+    key, and come from the smallest box up.
     """
-    keys = 2 * groups + (y[rows] > 0)
-    size = 2 * len(y)
-    left, waiting, any_support = np.zeros(size), np.zeros(size), np.zeros(size, dtype=np.bool_)
-    for row, key in zip(rows, keys):  # noqa: B905, numba has no strict zip
+    size = 2 * len(alpha)
+    left, waiting, supports = np.zeros(size), np.zeros(size), np.zeros(size)
+    for at in range(len(rows)):
+        row, key = rows[at], keys[at]
         left[key] += alpha[row]
         waiting[key] += 1
-        any_support[key] |= support[row]
-    for at in np.argsort(upper[rows]):
+        supports[key] += support[row]
+    for at in range(len(rows)):
         row, key = rows[at], keys[at]
         alpha[row] = min(upper[row], max(left[key], 0) / waiting[key])
-        support[row] = any_support[key] and alpha[row] > 0
+        support[row] = supports[key] > 0 and alpha[row] > 0
         left[key] -= alpha[row]
         waiting[key] -= 1

@@ -27,12 +27,12 @@ class Gram:
 
     @cached_property
     def squared_norms(self) -> np.ndarray:
-        return np.bincount(self._row_of_value, self.X.data**2, self.n_rows)
+        return _row_sums(self.X, self.X.data**2)
 
     @cached_property
     def signed(self) -> np.ndarray:
         """Mask of the rows that have a negative value."""
-        return np.bincount(self._row_of_value[self.X.data < 0], minlength=self.n_rows) > 0
+        return _row_sums(self.X, np.minimum(self.X.data, 0)) < 0
 
     @cached_property
     def used_columns(self) -> np.ndarray:
@@ -52,10 +52,6 @@ class Gram:
         """Dot products among the rows from ``first_shared`` on."""
         return products_of(self.X[self.first_shared :] if self.first_shared else self.X)
 
-    @property
-    def _row_of_value(self) -> np.ndarray:
-        return np.repeat(np.arange(self.n_rows), np.diff(self.X.indptr))
-
     def scores(self, beta: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Return w = Σ βᵢxᵢ, and w·x for each row. Both β and the result start at row ``first``."""
         X = self.X
@@ -67,47 +63,37 @@ def products_of(X: sparse.csr_matrix) -> Products:
     n_lines = min(n_rows, max(2, CACHE_BYTES // (4 * n_rows)))
     cache = np.empty((n_lines, n_rows), dtype=np.float32)
     line_of_row, row_in_line = np.full(n_rows, -1), np.full(n_lines, -1)
-    all_at_once = X.nnz > n_rows * n_columns / 4 and n_lines == n_rows
-    if all_at_once:
+    if X.nnz > n_rows * n_columns / 4 and n_lines == n_rows:  # dense: all at once, by BLAS
         # Σβ = 0 makes the problem blind to a shift, and centring saves float32's few digits.
         dense = X.toarray()
         dense = (dense - dense.mean(axis=0)).astype(np.float32)
         np.matmul(dense, dense.T, out=cache)
         line_of_row[:] = row_in_line[:] = np.arange(n_rows)
         X = sparse.csr_matrix(X.shape)
-    rows = X.indptr.astype(np.uint32), X.indices.astype(np.uint32), X.data.astype(np.float32)
-    diagonal, *columns = _index_columns(*rows, n_columns)
-    diagonal = cache.diagonal().copy() if all_at_once else diagonal
-    return Products(cache, line_of_row, row_in_line, np.zeros(1, int), diagonal, *rows, *columns)
+        diagonal = cache.diagonal().copy()
+    else:
+        diagonal = _row_sums(X, X.data**2).astype(np.float32)
+    X, next_line = X.astype(np.float32), np.zeros(1, dtype=int)
+    return Products(
+        cache, line_of_row, row_in_line, next_line, diagonal, *_arrays(X), *_index_columns(X)
+    )
 
 
-@compiled()
-def _index_columns(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int
-) -> tuple:
-    n_rows = len(starts) - 1
-    sizes = np.zeros(n_columns, dtype=np.int64)
-    for column in columns:
-        sizes[column] += 1
-    is_frequent = sizes > n_rows // 10
+def _row_sums(X: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:
+    """Sum, for each row, numbers that stand for its stored values."""
+    return sparse.csr_matrix((values, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1])
+
+
+def _index_columns(X: sparse.csr_matrix) -> tuple[np.ndarray, ...]:
+    columns = X.tocsc()
+    is_frequent = np.diff(columns.indptr) > X.shape[0] // 10
     slots = np.where(is_frequent, np.cumsum(is_frequent) - 1, -1)
-    frequent = np.zeros((is_frequent.sum(), n_rows), dtype=np.float32)
-    column_starts = np.zeros(n_columns + 1, dtype=np.int64)
-    column_starts[1:] = np.cumsum(np.where(is_frequent, 0, sizes))
-    column_rows = np.empty(column_starts[-1], dtype=np.uint32)
-    column_values = np.empty(column_starts[-1], dtype=np.float32)
-    diagonal = np.zeros(n_rows, dtype=np.float32)
-    free = column_starts.copy()
-    for i in range(n_rows):
-        for at in range(starts[i], starts[i + 1]):
-            column, value = columns[at], values[at]
-            diagonal[i] += value * value
-            if is_frequent[column]:
-                frequent[slots[column], i] = value
-            else:
-                column_rows[free[column]], column_values[free[column]] = i, value
-                free[column] += 1
-    return diagonal, slots, frequent, column_starts, column_rows, column_values
+    frequent = columns[:, is_frequent].T.toarray(order="C")
+    return slots, frequent, *_arrays(columns)
+
+
+def _arrays(X: Any) -> tuple[np.ndarray, ...]:
+    return X.indptr.astype(np.uint32), X.indices.astype(np.uint32), X.data
 
 
 @compiled(fastmath=True)

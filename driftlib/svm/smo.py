@@ -39,7 +39,7 @@ def solve_smo(
         top, bottom = _extremes(gradient, beta, low, high)
         if top - bottom < tolerance or max_steps <= 0:
             break
-        gradient -= (top + bottom) / 2
+        gradient = (gradient - (top + bottom) / 2).astype(np.float32)
         if in_blocks:
             rows = _block(gradient, beta, low, high)
             part = beta[rows]
@@ -67,11 +67,10 @@ def _block(gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.nda
     return np.unique(np.concatenate([free, rising, falling]))
 
 
-@compiled()
 def _feasible_start(y: np.ndarray, upper: np.ndarray, alpha: np.ndarray) -> tuple:
     """Clip α to its box, and scale the heavier class down until Σβ = 0."""
     alpha = np.minimum(alpha, upper)
-    positive, negative = alpha[y > 0].sum(), alpha[y < 0].sum()
+    positive, negative = alpha @ (y > 0), alpha @ (y < 0)
     if abs(positive - negative) > 1e-12 * (positive + negative):
         heavier = y > 0 if positive > negative else y < 0
         alpha[heavier] *= min(positive, negative) / max(positive, negative)
