@@ -111,7 +111,7 @@ def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage:
     """Lay out the sources as in the repository, so that launch and edit links point at them."""
     if stage.exists():
         shutil.rmtree(stage)
-    shutil.copytree(root / "book", stage / "book", copy_function=shutil.copyfile)
+    shutil.copytree(root / "book", stage / "book", ignore=shutil.ignore_patterns(".*"))
     pages = [
         page for page in pages if not _is_chapter(page) or _stage_chapter(page, root, work, stage)
     ]

@@ -135,11 +135,14 @@ def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
     """Start this very Python, wherever the user's own "python3" kernel points."""
     watch = f"__import__('driftlib.publishing._watch', fromlist=['']).start({str(reads)!r})"
     launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    variables = dict.fromkeys(_THREAD_LIMITS, "1")
+    if downloads := os.environ.get("DRIFTLIB_DATA"):  # the kernel may run in another folder
+        variables["DRIFTLIB_DATA"] = os.path.abspath(os.path.expanduser(downloads))
 
     class KernelManager(AsyncKernelManager):
         kernel_spec = KernelSpec(
             argv=[*launch, f"--IPKernelApp.code_to_run={watch}"],
-            env=dict.fromkeys(_THREAD_LIMITS, "1"),
+            env=variables,
             language="python",
         )
 

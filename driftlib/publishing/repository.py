@@ -21,6 +21,7 @@ def add_buttons(config: dict[str, Any], root: Path) -> None:
     if not match:
         return
     url = f"https://github.com/{match[1]}"
+    install = f'%pip install "driftlib[book] @ git+{url}"'
     config["repository"] = repository | {"url": url}
     config["launch_buttons"] = {
         "notebook_interface": "jupyterlab",
@@ -31,7 +32,7 @@ def add_buttons(config: dict[str, Any], root: Path) -> None:
         use_repository_button=True,
         use_edit_page_button=True,
         use_issues_button=True,
-        extra_footer=f"<p>On Colab, first run <code>%pip install git+{url} river</code></p>",
+        extra_footer=f"<p>On Colab, first run <code>{install}</code></p>",
     )
 
 

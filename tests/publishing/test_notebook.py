@@ -1,0 +1,35 @@
+import json
+import os
+import sys
+
+from driftlib.publishing import notebook
+
+
+def test_the_kernel_is_this_python_and_finds_the_data_from_any_folder(
+    make_notebook, tmp_path, monkeypatch
+):
+    spec = tmp_path / "kernels/python3/kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": ["false"], "display_name": "Other", "language": "python"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    monkeypatch.setenv("DRIFTLIB_DATA", "downloads")
+    monkeypatch.chdir(tmp_path)
+    code = "import os, sys\nprint(sys.prefix, os.environ['DRIFTLIB_DATA'], word, sep='|')"
+    source = make_notebook(tmp_path / "n.ipynb", "word: str = ''", code)
+
+    executed = notebook.execute(source, {"word": 'é"\\{x}'}, folder=spec.parent)
+    printed = "".join(output.text for output in notebook.outputs(executed))
+    assert printed.strip().split("|") == [
+        os.path.abspath(sys.prefix),
+        str(tmp_path / "downloads"),
+        'é"\\{x}',
+    ]
+    assert not notebook.outputs(source)
+
+
+def test_a_cut_off_run_is_not_reused(tmp_path):
+    path = tmp_path / "n.ipynb"
+    whole = json.dumps({"metadata": {"driftlib": {"key": "k", "error": None, "files": {}}}})
+    for text, valid in {whole: True, whole[:-5]: False}.items():
+        path.write_text(text)
+        assert notebook.still_valid(path, "k", tmp_path) == valid
