@@ -68,7 +68,7 @@ def read(model: DriftClassifier, record: Record) -> None:
         idf=stored["idf"],
         basis=stored["basis"],
     )
-    vectors = model._features_.transform(matrix, model._design)
+    vectors = model._features_.transform(matrix)
     model._topics_, model._trained_classes_ = vectors.topics, np.unique(labels)
     width = vectors.plain.shape[1] + vectors.curved.shape[1] + 1
     weights = record["voters"]["weights"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.design import SURE_EVIDENCE
 from driftlib.learners.drift_classifier.segments import Segments
 
 _N_FEATURES = 10
@@ -41,15 +41,13 @@ class Change:
     lost: tuple[tuple[Any, Any, float], ...] = ()
 
 
-def newly_found(
-    changes: list[Change], segments: Segments, now: int, design: Design
-) -> list[Change]:
+def newly_found(changes: list[Change], segments: Segments, now: int) -> list[Change]:
     """Return the cuts that have become certain enough to report."""
     latest = changes[-1].batch if changes else 0
     return [
         Change(int(start), now, None, float(evidence))
         for start, evidence in zip(segments.starts, segments.evidence, strict=True)
-        if start > latest and evidence >= design.report_evidence
+        if start > latest and evidence >= SURE_EVIDENCE
     ]
 
 

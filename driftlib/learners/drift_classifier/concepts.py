@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from driftlib.learners.drift_classifier.design import Design
-
 _NEGLIGIBLE = 0.005  # of the strongest concept's variance
+_OTHER_DIRECTIONS = 3
+_COMMON = 0.2
 
 
 def covariance(coefs: np.ndarray, probe: np.ndarray) -> np.ndarray:
@@ -15,34 +15,41 @@ def covariance(coefs: np.ndarray, probe: np.ndarray) -> np.ndarray:
     levels = centre @ coefs
     levels -= levels.mean(axis=0)
     flat = coefs.reshape(len(coefs), -1)
-    products = flat @ (spread @ coefs).reshape(flat.shape).T + levels @ levels.T
+    return normalised(flat @ (spread @ coefs).reshape(flat.shape).T + levels @ levels.T)
+
+
+def normalised(products: np.ndarray) -> np.ndarray:
     largest = products.diagonal().max()
     return products / largest if largest > 1e-12 else np.ones_like(products)
 
 
-def correlation(products: np.ndarray) -> np.ndarray:
+def likeness(products: np.ndarray) -> np.ndarray:
+    """Return each concept's correlation with the last, or 0 where that is negative."""
     lengths = np.sqrt(np.maximum(products.diagonal(), 1e-12))
-    return products / np.outer(lengths, lengths)
+    return np.append(np.clip(products[-1] / lengths / lengths[-1], 0, 1)[:-1], 1.0)
 
 
-def coordinates(products: np.ndarray, design: Design) -> np.ndarray:
+def coordinates(products: np.ndarray, own_variance: float) -> np.ndarray:
     """Return a row per segment: how much of each of a few shared classifiers its concept holds.
 
-    The main directions of the covariance come first, then one that belongs to the present segment
-    alone, and one that is common to all.
+    The rows' dot products approximate the covariance. The first column is the present concept,
+    so that its relation to every other is exact. The main directions of the rest follow, then a
+    column for the present segment alone, and one that is common to all.
     """
-    if len(products) == 1:
+    n_segments = len(products)
+    if n_segments == 1:
         return np.ones((1, 1))
-    strengths, directions = np.linalg.eigh(products)
-    main = np.flatnonzero(strengths > _NEGLIGIBLE)[-design.max_rank :]
-    shared = directions[:, main] * np.sqrt(strengths[main])
-    own = np.zeros(len(products))
-    own[-1] = np.sqrt(design.own + max(0.0, products[-1, -1] - shared[-1] @ shared[-1]))
-    return np.column_stack([shared, own, np.full(len(products), design.common)])
+    present = products[-1] / np.sqrt(max(products[-1, -1], 1e-12))
+    strengths, directions = np.linalg.eigh(products - np.outer(present, present))
+    main = np.flatnonzero(strengths > _NEGLIGIBLE)[-_OTHER_DIRECTIONS:]
+    others = directions[:, main] * np.sqrt(strengths[main])
+    others[-1] = 0
+    own = np.append(np.zeros(n_segments - 1), np.sqrt(own_variance))
+    return np.column_stack([present, others, own, np.full(n_segments, _COMMON)])
 
 
 def momentum(products: np.ndarray) -> float:
-    """Return the share of the last step that is expected again: as much as it repeated its own."""
+    """Return how far the last step repeated the one before, from 0 to 1."""
     if len(products) < 3:
         return 0.0
     steps = np.diff(np.eye(3), axis=0)

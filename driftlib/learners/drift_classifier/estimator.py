@@ -24,13 +24,13 @@ from driftlib._validation import (
 )
 from driftlib.learners.base import BatchLearner
 from driftlib.learners.drift_classifier.changes import Change, largest, newly_found, origin
-from driftlib.learners.drift_classifier.concepts import correlation, covariance
-from driftlib.learners.drift_classifier.design import Design
-from driftlib.learners.drift_classifier.experts import scores_of, train
+from driftlib.learners.drift_classifier.concepts import covariance, likeness
+from driftlib.learners.drift_classifier.design import MAX_SEGMENTS, Design
 from driftlib.learners.drift_classifier.features import Features, Vectors, fit_features
 from driftlib.learners.drift_classifier.memory import Memory
 from driftlib.learners.drift_classifier.segments import Segments, resegment
 from driftlib.learners.drift_classifier.vote import Vote
+from driftlib.learners.drift_classifier.voters import scores_of, train
 from driftlib.text import LtcVectorizer, WordCounts, bags_of_words, count_matrix
 
 _UNSEEN_SCORE = -1000.0  # finite, yet a probability of exactly 0
@@ -52,7 +52,8 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         How many labelled rows to remember, which bounds memory and the time of a step. Each old
         concept keeps a few; otherwise the oldest go first. The newest batch is always kept whole.
     remember : bool
-        False trains on the present segment alone, to show what the old concepts are worth.
+        False ignores the labels from before the latest change, to show what they are worth.
+        Their rows still shape the vocabulary, the topics and the scales.
     vectorizer : LtcVectorizer, optional
         The settings for texts, such as stop words.
 
@@ -98,7 +99,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     def __init__(
         self,
         *,
-        max_rows: int = 5000,
+        max_rows: int = 4000,
         remember: bool = True,
         vectorizer: LtcVectorizer | None = None,
     ):
@@ -110,7 +111,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn one batch of texts or rows. ``classes`` may name labels that have yet to come."""
         self._check_parameters()
-        design, first = self._design, not hasattr(self, "_memory_")
+        first = not hasattr(self, "_memory_")
         if first:
             settings = self.vectorizer.get_params() if self.vectorizer else {}
             self._vectorizer_ = LtcVectorizer(**settings) if is_text(X) else None
@@ -135,7 +136,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             self._vote_ = Vote.among(len(self._voters_))
         elif judged.any():
             changed = len(self.changes_) > n_changes
-            self._vote_ = self._vote_.updated(trial[:, judged], truth[judged], changed, design)
+            self._vote_ = self._vote_.updated(trial[:, judged], truth[judged], changed)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -200,13 +201,13 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     def _vectors(self, rows: Any) -> Vectors:
         if isinstance(self._memory_.rows, WordCounts):
             rows = count_matrix(rows, self._memory_.rows.columns)
-        return self._features_.transform(rows, self._design)
+        return self._features_.transform(rows)
 
     def _scores(self, X: Any) -> np.ndarray:
         """Return log probabilities, up to a constant per row, for all of ``classes_``."""
         check_is_fitted(self)
         vectors = self._vectors(self._checked_rows(X))
-        weights = np.tensordot(self._vote_.shares(self._design), self._voters_, 1)
+        weights = np.tensordot(self._vote_.shares(), self._voters_, 1)
         seen = scores_of(weights, vectors) * self._vote_.sharpness()
         if len(self._trained_classes_) == 1:
             seen = np.zeros((len(seen), 1))
@@ -216,7 +217,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
 
     def _store(self, rows: Any, labels: np.ndarray, fresh: Vectors) -> np.ndarray:
         """Add a batch to the memory, and return the rows that remain on the present topics."""
-        reserve = self.max_rows // (2 * self._design.max_segments)
+        reserve = self.max_rows // (2 * MAX_SEGMENTS)
         keep = self._memory_.worth_keeping(self._starts_, reserve, self.max_rows - len(labels))
         keep = np.append(keep, np.ones(len(labels), dtype=bool))
         self._memory_ = self._memory_.extended(rows, labels).only(keep)
@@ -225,7 +226,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     def _refit(self, guess: np.ndarray) -> None:
         design, memory, batches = self._design, self._memory_, self._memory_.batches
         min_count = self._vectorizer_.min_count if self._vectorizer_ else 1
-        self._features_, vectors = fit_features(memory.rows, min_count, guess, design)
+        self._features_, vectors = fit_features(memory.rows, min_count, guess)
         self._topics_ = vectors.topics
         self._trained_classes_, codes = np.unique(memory.labels, return_inverse=True)
         targets = np.where(codes[:, None] == np.arange(len(self._trained_classes_)), 1.0, -1.0)
@@ -236,19 +237,25 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         )
         self._starts_, self._evidence_ = segments.starts, segments.evidence
         products = covariance(segments.coefs, vectors.probe)
-        experts = design.word_experts if self._features_.is_wide else design.number_experts
         self._voters_, concepts = train(
-            experts, vectors, targets, batches, segments, products, self.remember, design
+            vectors,
+            targets,
+            segments,
+            products,
+            is_wide=self._features_.is_wide,
+            just_cut=segments.starts[-1] == batches[-1],
+            remember=self.remember,
+            design=design,
         )
 
-        trust = np.clip(correlation(products)[-1], 0, 1) * self.remember
-        trust[-1] = 1
         self.batch_weights_ = np.zeros(batches[-1] + 1)
-        self.batch_weights_[batches] = np.repeat(trust, segments.sizes)
-        for change in newly_found(self.changes_, segments, int(batches[-1]), design):
+        self.batch_weights_[batches] = np.repeat(likeness(products), segments.sizes)
+        for change in newly_found(self.changes_, segments, int(batches[-1])):
             self.changes_ = [*self.changes_, change]
             self._describe_latest(segments, products, concepts, vectors)
         self._describe_latest(segments, products, concepts, vectors)
+        if self.changes_ and not self.remember:
+            self.batch_weights_[: self.changes_[-1].batch] = 0
 
     def _describe_latest(
         self, segments: Segments, products: np.ndarray, concepts: np.ndarray, vectors: Vectors

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from driftlib.learners.drift_classifier.design import Design
 from driftlib.text import WordCounts
 
 _MOST_NARROW_COLUMNS = 64
 _CLIP = 5.0  # standard deviations, so that one wild value cannot decide a fit
-_BROAD_TOPICS = 16
+_TOPICS, _BROAD_TOPICS, _PROBE_TOPICS = 64, 16, 20
+_FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
 
 
 class Vectors(NamedTuple):
@@ -40,8 +40,8 @@ class Features:
     idf: np.ndarray
     basis: np.ndarray  # columns by topics, or by random frequencies
 
-    def transform(self, rows: sparse.csr_matrix, design: Design) -> Vectors:
-        return self._vectors(self._scaled(rows), design)
+    def transform(self, rows: sparse.csr_matrix) -> Vectors:
+        return self._vectors(self._scaled(rows))
 
     def word_weights(self, plain: np.ndarray, curved: np.ndarray, vectors: Vectors) -> np.ndarray:
         """Fold weights on topics into the weights on the columns, for rows of typical length."""
@@ -67,25 +67,23 @@ class Features:
             rows.data = np.clip(rows.data / self.scale[rows.indices], -_CLIP, _CLIP)
         return rows
 
-    def _vectors(self, scaled: sparse.csr_matrix, design: Design) -> Vectors:
+    def _vectors(self, scaled: sparse.csr_matrix) -> Vectors:
         ones = np.ones((scaled.shape[0], 1))
         if self.is_wide:
             topics = _unit_rows(scaled, self.idf) @ self.basis
             curved = np.hstack([_unit(topics[:, :_BROAD_TOPICS]), _unit(topics)]) * 0.5**0.5
-            probe = np.hstack([_unit(topics[:, : design.n_probe_topics]), ones])
+            probe = np.hstack([_unit(topics[:, :_PROBE_TOPICS]), ones])
             # The topics carry the rare words' weight, so the words themselves need less of it.
             return Vectors(_unit_rows(scaled, np.sqrt(self.idf)), curved, probe, topics)
         plain = (scaled / np.sqrt(max(1, len(self.columns)))).astype(np.float32)
         angles = plain @ self.basis
         curved = np.hstack([np.cos(angles), np.sin(angles)]) / angles.shape[1] ** 0.5
-        probe = np.hstack([plain.toarray(), ones])
-        if design.radial_in_probe:
-            probe = np.hstack([probe, design.radial_in_probe * curved[:, ::3] * 3**0.5])
+        probe = np.hstack([plain.toarray(), ones, curved[:, ::2]])
         return Vectors(plain, curved, probe, np.zeros((len(ones), 0), dtype=np.float32))
 
 
 def fit_features(
-    rows: WordCounts | sparse.csr_matrix, min_count: int, guess: np.ndarray, design: Design
+    rows: WordCounts | sparse.csr_matrix, min_count: int, guess: np.ndarray
 ) -> tuple[Features, Vectors]:
     """Fit the map to the remembered rows, and apply it to them.
 
@@ -100,13 +98,13 @@ def fit_features(
         features = _column_scales(rows)
         scaled = features._scaled(rows)
     if features.is_wide:
-        basis = _topics(_unit_rows(scaled, features.idf), guess, design.n_topics)
+        basis = _topics(_unit_rows(scaled, features.idf), guess, _TOPICS)
     else:
         # A fixed seed: the frequencies are part of the method, and the same at every step.
-        frequencies = np.random.default_rng(0).normal(size=(rows.shape[1], design.n_radial))
-        basis = (frequencies[features.columns] / design.radial_width).astype(np.float32)
+        frequencies = np.random.default_rng(0).normal(size=(rows.shape[1], _FREQUENCIES))
+        basis = frequencies[features.columns].astype(np.float32)
     features = replace(features, basis=basis)
-    return features, features._vectors(scaled, design)
+    return features, features._vectors(scaled)
 
 
 def _column_scales(rows: sparse.csr_matrix) -> Features:

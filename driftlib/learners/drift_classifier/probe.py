@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.design import LEAST_NOISE, PRIOR_VARIANCE
 
 # The prior of a new concept mixes every pair of these: its variance along the differences between
 # known concepts, and in all other directions.
 _ALONG = np.repeat([0.05, 1.0], 3)[:, None, None]
 _ACROSS = np.tile([0.01, 0.1, 1.0], 2)[:, None, None]
 _FIRST = np.array([0.3, 1.0, 3.0, 10.0])[:, None, None]
-_RESCALING = 0.1  # variance of the factor by which the previous concept may fade or sharpen
+_RESCALING = 0.3  # variance of the factor by which the previous concept may fade or sharpen
 
 
 class Concept(NamedTuple):
@@ -40,22 +40,24 @@ class Sums(NamedTuple):
             self.n_rows + sign * other.n_rows,
         )
 
-    def noise(self, design: Design) -> float:
+    def noise(self) -> float:
         """Return the variance of ±1 targets that a ridge fit leaves.
 
         It has a lower limit, as residuals are far from Gaussian when most labels are easy: one
         odd label would then pass for a change.
         """
-        ridge = self.gram + np.eye(len(self.gram)) * 0.5 / design.prior_variance
+        ridge = self.gram + np.eye(len(self.gram)) * 0.5 / PRIOR_VARIANCE
         explained = (np.linalg.solve(ridge, self.moment) * self.moment).sum(axis=0).mean()
-        return max(design.least_noise, 0.8 * (1 - explained / self.n_rows))
+        # One class's target follows from the others', so k of them hold the evidence of k − 1.
+        n_targets = self.moment.shape[1]
+        repeated = n_targets / max(1, n_targets - 1)
+        return max(LEAST_NOISE, repeated * (1 - explained / self.n_rows))
 
 
 def infer(
     sums: Sums,
     known: list[np.ndarray],
     noise: float,
-    design: Design,
     doubt: np.ndarray | float = 0.0,
 ) -> Concept:
     """Fit one concept, which a priori lies near a known one, most likely the last.
@@ -69,12 +71,15 @@ def infer(
         steps[-1] = means[-1] * _RESCALING**0.5
         steps = np.hstack(list(steps))
         along = steps @ steps.T / max(1, len(known) - 1)
-        covariances = _ALONG * along + _ACROSS * design.prior_variance * identity + doubt
+        covariances = _ALONG * along + _ACROSS * PRIOR_VARIANCE * identity + doubt
     else:
         means = np.zeros((1, *sums.moment.shape))
-        covariances = _FIRST * design.prior_variance * identity
+        covariances = _FIRST * PRIOR_VARIANCE * identity
+    chances = np.append(np.ones(len(means) - 1), max(1, len(means) - 1))
+    if known:  # or it has nothing to do with any of them
+        means = np.append(means, np.zeros_like(means[:1]), axis=0)
+        chances = np.append(chances, chances[-1])
     n_means, n_columns, n_targets = means.shape
-    chances = np.append(np.ones(n_means - 1), max(1, n_means - 1))
 
     # Axes: covariance, probe column, and mean by target.
     centres, moments = np.hstack(list(means)), np.tile(sums.moment, n_means)

@@ -4,10 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.design import (
+    CUT_EVIDENCE,
+    MAX_SEGMENTS,
+    SURE_EVIDENCE,
+    Design,
+)
 from driftlib.learners.drift_classifier.probe import Sums, infer
 
-_LOOK_BACK = (1, 2, 3, 5, 8, 13, 21, 34, 55)  # in batches: where a new segment may have begun
+_LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # in batches: where a new segment may have begun
+
+# Changes come in runs, so a cut needs less evidence soon after a sure one, unless it would leave
+# too few rows to place a concept by.
+_RESTLESS_BATCHES, _RESTLESS_DISCOUNT, _RESTLESS_ROWS = 2, 3.0, 50
 
 
 class Segments(NamedTuple):
@@ -43,25 +52,31 @@ def resegment(
     def usable(known: list[np.ndarray]) -> list[np.ndarray]:
         return known if remember else known[-1:]
 
+    def needed(cut: int) -> float:
+        sure = np.array(cuts)[np.array(strengths) >= SURE_EVIDENCE]
+        restless = ((sure < cut) & (sure >= cut - _RESTLESS_BATCHES)).any()
+        enough = (batches >= cut).sum() >= _RESTLESS_ROWS
+        return CUT_EVIDENCE - _RESTLESS_DISCOUNT * (restless and enough)
+
     def fit_up_to(n_segments: int) -> None:
         for part in sums[len(coefs) : max(n_segments, 0)]:
-            coefs.append(infer(part, usable(coefs), part.noise(design), design).coef)
+            coefs.append(infer(part, usable(coefs), part.noise()).coef)
 
     def evidence_for(whole: Sums, tails: list[Sums]) -> list[float]:
-        noise = whole.noise(design)
-        uncut = infer(whole, usable(coefs), noise, design).log_evidence
+        noise = whole.noise()
+        uncut = infer(whole, usable(coefs), noise).log_evidence
         factors = []
         for tail in tails:
-            before = infer(whole.plus(tail, -1), usable(coefs), noise, design)
-            after = infer(tail, usable([*coefs, before.coef]), noise, design, before.uncertainty)
+            before = infer(whole.plus(tail, -1), usable(coefs), noise)
+            after = infer(tail, usable([*coefs, before.coef]), noise, before.uncertainty)
             factors.append(before.log_evidence + after.log_evidence - uncut)
         return factors
 
-    if len(sums) > 1 and strengths[-1] < design.report_evidence:
+    if len(sums) > 1 and strengths[-1] < SURE_EVIDENCE:
         fit_up_to(len(sums) - 2)
         both = sums[-2].plus(sums[-1])
         strengths[-1] = evidence_for(both, sums[-1:])[0]
-        if strengths[-1] < 0:
+        if strengths[-1] < needed(cuts[-1]) - 1:
             sums[-2:] = [both]
             del cuts[-1], strengths[-1]
 
@@ -72,13 +87,13 @@ def resegment(
         tails = [Sums.of(probe[at:], targets[at:]) for at in np.searchsorted(batches, candidates)]
         factors = evidence_for(sums[-1], tails)
         best = int(np.argmax(factors))
-        if factors[best] > design.split_evidence:
+        if factors[best] > needed(candidates[best]):
             sums[-1:] = [sums[-1].plus(tails[best], -1), tails[best]]
             cuts.append(candidates[best])
             strengths.append(factors[best])
     fit_up_to(len(sums))
 
-    if len(sums) > design.max_segments:
+    if len(sums) > MAX_SEGMENTS:
         at = _most_alike_neighbours(sums, coefs)
         sizes = sums[at].n_rows, sums[at + 1].n_rows
         coefs[at : at + 2] = [np.average(coefs[at : at + 2], axis=0, weights=sizes)]
@@ -88,7 +103,7 @@ def resegment(
         np.array(cuts),
         np.array(strengths),
         np.array([part.n_rows for part in sums]),
-        np.array([part.noise(design) for part in sums]),
+        np.array([part.noise() for part in sums]),
         np.array(coefs),
     )
 

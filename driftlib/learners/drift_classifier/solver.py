@@ -1,11 +1,13 @@
 """A linear SVM with squared hinge loss, in which each row mixes a few shared classifiers."""
 
-import numba
 import numpy as np
 from scipy import sparse
 
-_TOLERANCE = 0.02  # on the root mean square violation of the optimality conditions, in margins
-_MAX_PASSES = 40
+from driftlib._compiled import compiled
+
+_TOLERANCE = 0.05  # on the root mean square violation of the optimality conditions, in margins
+_MAX_PASSES = 20
+_LEAST_COST = 0.01
 
 
 def solve(
@@ -13,15 +15,15 @@ def solve(
     dense: np.ndarray,
     mixtures: np.ndarray,
     signs: np.ndarray,
-    penalties: np.ndarray,
+    costs: np.ndarray,
     tolerance: float = _TOLERANCE,
     max_passes: int = _MAX_PASSES,
 ) -> np.ndarray:
-    """Minimise Σₖ ‖wₖ‖² + Σᵢ max(0, 1 − yᵢ Σₖ mixturesᵢₖ wₖ·xᵢ)² / penaltiesᵢ.
+    """Minimise Σₖ ‖wₖ‖² + Σᵢ costsᵢ max(0, 1 − yᵢ Σₖ mixturesᵢₖ wₖ·xᵢ)².
 
-    Row xᵢ is ``plain[i]`` followed by ``dense[i]``. Rows with an infinite penalty are left out.
-    Returns one row of weights for each column of ``mixtures``. The passes are a budget, not a
-    failure: stopping early acts as a little more regularisation.
+    Row xᵢ is ``plain[i]`` followed by ``dense[i]``. Rows of negligible cost are left out.
+    Returns one row of weights for each column of ``mixtures``. The tolerance is loose and the
+    passes are few by design: the aim is the sign of the scores, and the fit is redone every batch.
     """
     return _descend(
         plain.indptr.astype(np.uint64),
@@ -31,13 +33,13 @@ def solve(
         np.ascontiguousarray(dense, dtype=np.float32),
         np.ascontiguousarray(mixtures, dtype=np.float32),
         np.ascontiguousarray(signs, dtype=np.float64),
-        penalties,
+        np.where(costs < _LEAST_COST, np.inf, 1 / np.maximum(costs, _LEAST_COST)),
         tolerance,
         max_passes,
     )
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
+@compiled(fastmath={"reassoc", "contract"})
 def _descend(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -99,7 +101,7 @@ def _descend(
                             on_plain[k, indices[at]] += push * values[at]
                         for j in range(n_dense):
                             on_dense[k, j] += push * dense[i, j]
-            elif gap < -0.3 and not complete or gap < -1.0:
+            elif gap < (-1.0 if complete else -0.3):
                 # Far on the right side of the margin: skip it until the others have settled.
                 n_active -= 1
                 order[place], order[n_active] = order[n_active], i
