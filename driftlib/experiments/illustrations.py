@@ -58,9 +58,10 @@ def plot_margin(X: np.ndarray, y: np.ndarray, svm: WeightedSVM, ax: Axes | None 
     scores = svm.decision_function(np.column_stack([part.ravel() for part in grid])).reshape(60, 60)
     ax.contourf(*grid, scores, levels=[-1, 1], colors="0.92")
     ax.contour(*grid, scores, levels=[-1, 0, 1], colors="0.2", linestyles=[":", "-", ":"])
-    ax.scatter(*X[y > 0].T, color=_BLUE, marker="o", s=22)
-    ax.scatter(*X[y < 0].T, color=_ORANGE, marker="s", s=22)
-    ax.scatter(*X[svm.support_].T, s=130, facecolors="none", edgecolors="black")
+    ax.scatter(X[y > 0, 0], X[y > 0, 1], color=_BLUE, marker="o", s=22)
+    ax.scatter(X[y < 0, 0], X[y < 0, 1], color=_ORANGE, marker="s", s=22)
+    support = X[svm.support_]
+    ax.scatter(support[:, 0], support[:, 1], s=130, facecolors="none", edgecolors="black")
     ax.set(aspect="equal", xlabel="$x_1$", ylabel="$x_2$")
     return plt.gcf()
 
