@@ -34,7 +34,8 @@ class TransductiveDriftSVM(DriftSVM):
     batches give a :class:`TransductiveSVM` its unlabelled rows: those that came without a label,
     and those whose batch has weight 0. All texts count towards that SVM's vocabulary and idf.
 
-    It takes the parameters of :class:`DriftSVM`, and four more.
+    It takes the parameters of :class:`DriftSVM`, and four more. The paper's method is
+    ``growth=1, n_components=0``.
 
     Parameters
     ----------
@@ -77,7 +78,7 @@ class TransductiveDriftSVM(DriftSVM):
         *,
         C_unlabeled: float | None = None,
         unlabeled_window: str | int = "adaptive",
-        growth: float = 1.0,
+        growth: float = 3.0,
         n_components: int = 10,
         estimate: str = "xi_alpha",
         rho: float = 1.0,
@@ -125,8 +126,7 @@ class TransductiveDriftSVM(DriftSVM):
         self.batch_weights_ = np.concatenate([np.zeros(n_dropped), weights])
         self._archive_, self._labels_ = archive, labels
         self._labeled_: np.ndarray = labeled
-        solution = self._solve(archive, self._windows()[-1])
-        self._coef_, self._intercept_ = solution.coef, solution.intercept
+        self._fit_rule()
         return self
 
     def transduce(self, X: Any) -> np.ndarray:
@@ -154,6 +154,11 @@ class TransductiveDriftSVM(DriftSVM):
             check_choice("unlabeled_window", self.unlabeled_window, ("adaptive", "all", "labeled"))
         else:
             check_integer("unlabeled_window", self.unlabeled_window, minimum=0)
+
+    def _fit_rule(self) -> None:
+        """Find the w and b that :meth:`predict` uses."""
+        solution = self._solve(self._archive_, self._windows()[-1])
+        self._coef_, self._intercept_ = solution.coef, solution.intercept
 
     def _row_weights(self) -> np.ndarray:
         sizes = self._archive_.sizes

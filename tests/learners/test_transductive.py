@@ -66,7 +66,7 @@ def test_the_search_takes_the_window_of_the_lowest_estimate_on_the_new_rows():
             for first in (0, 24, 48)
         ]
         best = int(np.argmin([peer.xi_alpha(slice(-24, None)).error for peer in peers]))
-        model = trained(stream[:3], strategy=FixedWindow(1), C=5)
+        model = trained(stream[:3], strategy=FixedWindow(1), C=5, growth=1)
         np.testing.assert_array_equal(model.transduce(X[72:]), peers[best].transduction_[-24:])
         winners.add(best)
     assert len(winners) > 1

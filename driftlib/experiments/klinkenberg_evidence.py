@@ -1,0 +1,109 @@
+"""The runs that Klinkenberg and Rüping's claims are judged by."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftlib._sharing import sharing
+from driftlib.evaluation import Result, evaluate
+from driftlib.experiments import topics, transduction
+from driftlib.experiments.klinkenberg_claims import Evidence
+from driftlib.experiments.paired import seeds, vectors
+from driftlib.experiments.table1 import PAPER_STRATEGIES
+from driftlib.experiments.weights import COSTS, decay_chosen, stale_batch_errors
+from driftlib.learners.drift_svm import DriftSVM
+from driftlib.streams import Stream, TopicStream, scenario
+from driftlib.svm.transductive import TransductiveSVM
+from driftlib.svm.weighted import WeightedSVM
+
+_C = 1000.0
+
+
+def gather(runs: int = 20, seed: int = 0) -> Evidence:
+    """Run every experiment once per seed."""
+    errors, probes = zip(*map(_one_run, seeds(runs, seed)), strict=True)
+    rows = pd.concat([table.assign(run=run) for run, table in enumerate(errors)])
+    return Evidence(rows.assign(error=100 * rows["errors"] / rows["size"]), pd.DataFrame(probes))
+
+
+def _one_run(seed: int) -> tuple[pd.DataFrame, dict[str, float]]:
+    streams = {name: scenario(name, seed) for name in "ABC"}
+    main = evaluate({name: DriftSVM(name) for name in PAPER_STRATEGIES}, streams)
+
+    variants = {f"C={C}": DriftSVM("batch_selection", C) for C in COSTS[:-1]}
+    variants["sigmoid_weights"] = DriftSVM("sigmoid_weights")
+    few = _only(transduction.learners(), "inductive", "one window", "two windows")
+    staggered = topics.STAGGERED.stream(seed)
+    clustered = topics.learners([staggered])
+    del clustered["true topics, routed"]
+    results = [
+        main,
+        evaluate(variants, streams["A"]),
+        evaluate(few, {"few labels": transduction.partly_labeled("A", 0.1, seed)}),
+        evaluate(clustered, staggered),
+    ]
+    with sharing():
+        probes = _text_probes(streams["A"]) | _transduction_probes(streams["A"])
+    return pd.concat([result.batches for result in results]), probes | _choices(main, streams)
+
+
+def _only(learners: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: learners[name] for name in names}
+
+
+def _svm(X: Any, y: np.ndarray) -> WeightedSVM:
+    return WeightedSVM(_C, "smo").fit(X, y)
+
+
+def _error(predicted: np.ndarray, truth: np.ndarray) -> float:
+    return 100 * float(np.mean(predicted != truth))
+
+
+def _text_probes(stream: TopicStream) -> dict[str, float]:
+    X, y, unseen, _ = vectors(stream, range(5), range(5, 10))
+    svm, newest = _svm(X, y), slice(-len(stream[4].y), None)
+    known, hidden = np.concatenate(stream.topics[:5]), np.concatenate(stream.topics[5:10])
+
+    def separating(*chosen: str) -> float:
+        return _error(_svm(X, np.isin(known, chosen)).predict(unseen), np.isin(hidden, chosen))
+
+    *before, shifted, truth = vectors(stream, range(10), range(10, 11))
+    changed = np.isin(stream.topics[10], ["trade", "acq"])
+    without_stale, with_stale = stale_batch_errors(stream, [0, 0.01], _C)
+    return {
+        "xi_alpha": 100 * svm.xi_alpha(newest).error,
+        "leave_one_out": 100 * svm.leave_one_out(newest).error,
+        "training": _error(svm.predict(X), y),
+        "one_topic": max(separating("trade"), separating("acq")),
+        "two_topics": separating("trade", "acq"),
+        "changed_topics": _error(_svm(*before).predict(shifted)[changed], truth[changed]),
+        "without_stale": without_stale,
+        "with_stale": with_stale,
+    }
+
+
+def _transduction_probes(stream: Stream) -> dict[str, float]:
+    X, y, _, _ = vectors(stream, range(6), range(1))  # a transductive learner sees the test texts
+    test = slice(260, None)
+
+    def gain(n_labels: int) -> float:
+        known = X[:n_labels], y[:n_labels]
+        jointly = TransductiveSVM(_C, "smo").fit(*known, X_unlabeled=X[test]).transduction_
+        return _error(_svm(*known).predict(X[test]), y[test]) - _error(jointly, y[test])
+
+    return {"gain_few_labels": gain(26), "gain_many_labels": gain(260)}
+
+
+def _choices(result: Result, streams: dict[str, TopicStream]) -> dict[str, float]:
+    decay, right = 100 * decay_chosen(result, "A").iloc[0], []
+    kept = result.weights.query("learner == 'batch_selection'").groupby(["stream", "step"])["batch"]
+    for (name, step), batches in kept:
+        if name != "B":  # there, no batch is plainly useful or useless
+            concept = streams[name].relevance["trade"]
+            right += list(np.isin(range(step), batches) == (concept[:step] == concept[step]))
+    return {
+        "decay_before": decay.loc[7:9].mean(),
+        "decay_after": decay.loc[10:12].mean(),
+        "right_choices": 100 * float(np.mean(right)),
+    }

@@ -1,0 +1,47 @@
+"""Errors in percent, run by run, and differences between learners on the same streams."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftlib._validation import check_integer
+from driftlib.evaluation import Result
+from driftlib.experiments.verdicts import Interval, interval
+from driftlib.strategies.archive import Archive
+from driftlib.streams import Stream
+
+
+def seeds(runs: int, seed: int) -> range:
+    check_integer("runs", runs, minimum=1)
+    return range(seed, seed + runs)
+
+
+def gain(result: Result, stream: str, learner: str, over: str) -> Interval:
+    """Return by how many points a learner's error is below another's."""
+    runs = result.runs()
+    errors = runs[runs["stream"] == stream].pivot(index="run", columns="learner", values="error")
+    return interval(100 * (errors[over] - errors[learner]))
+
+
+def gains(result: Result, over: str) -> pd.DataFrame:
+    """Return each learner's error in percent, and its gain over one of them, on each stream."""
+    table = result.summary().set_index(["stream", "learner"])
+    shown = [gain(result, *key, over) if key[1] != over else None for key in table.index]
+    return pd.DataFrame(
+        {
+            "error, %": 100 * table["error"],
+            "gain, points": [None if points is None else f"{points:.1f}" for points in shown],
+            "runs": table["runs"],
+        }
+    )
+
+
+def vectors(stream: Stream, train: range, test: range) -> tuple[Any, np.ndarray, Any, np.ndarray]:
+    """Return X and y of some batches to train on and some to test on, in the former's words."""
+    archive = Archive.empty_for([])
+    for t in train:
+        archive = archive.extended(list(stream[t].X))
+    unseen = archive.transform([text for t in test for text in stream[t].X])
+    y, truth = (np.concatenate([stream[t].y for t in part]) for part in (train, test))
+    return archive.gram().X, y, unseen, truth
