@@ -167,9 +167,11 @@ def _typeset(stage: Path, strict: bool) -> bool:
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     command += ["build", ".", "-n", "-q", *(["-W", "--keep-going"] if strict else [])]
     done = subprocess.run(command, cwd=stage, capture_output=True, text=True, errors="replace")
+    report = re.sub(r"\x1b\[[\d;]*m", "", done.stderr).replace(f"{stage}/", "")
+    warnings, _, last = report.rpartition("Traceback (most recent call last)")
     # Jupyter Book follows Sphinx's warnings with a traceback of its own that adds nothing.
-    warnings = done.stderr.split("Traceback (most recent call last)")[0]
-    print((warnings or done.stderr).replace(f"{stage}/", ""), end="", file=sys.stderr)
+    redundant = warnings and "There was an error in building your book" in last
+    print(warnings if redundant else report, end="", file=sys.stderr)
     if done.returncode:
-        print("The book was not built: warnings count as errors.", file=sys.stderr)
+        print("The book was not built; any warning above counts as an error.", file=sys.stderr)
     return done.returncode == 0

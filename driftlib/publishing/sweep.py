@@ -61,7 +61,7 @@ def sweep(
 
     manifest = {"notebook": path.name, "grid": grid}
     _start(out, manifest)
-    _say(f"{len(points)} points: {len(points) - len(todo)} done before, {len(todo)} to run")
+    _say(f"Points: {len(points) - len(todo)} done before, {len(todo)} to run")
     runs: Iterator[tuple[int, NotebookNode]]
     if scheduler and todo:
         from driftlib.publishing.cluster import run_on_cluster

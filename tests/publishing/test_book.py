@@ -51,6 +51,7 @@ def test_only_what_changed_runs_again_and_a_warning_keeps_the_old_site(
     assert build(out, root=root) is None
     messages = capsys.readouterr().err
     assert "one: ran" in messages and "two: unchanged" in messages and "'gone'" in messages
+    assert "Traceback" not in messages
     assert (out / "html/notebooks/one.html").read_text() == page
 
     edited = provenance.environment() | {"library": "edited"}
