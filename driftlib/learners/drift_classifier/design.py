@@ -23,4 +23,4 @@ SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer r
 PRIOR_VARIANCE = 0.3  # of a coefficient of the probe
 LEAST_NOISE = 0.3  # variance of a ±1 target around the probe's score
 
-PENALTY = 0.3  # 1 / 2C of the SVM, for clean labels and rows of about unit length
+PENALTY = 0.25  # 1 / 2C of the SVM, for clean labels and rows of about unit length
