@@ -65,7 +65,8 @@ def read_table(
 
 
 def _read_json(text: str) -> Table:
-    records, lines = [], []
+    records: list[dict[str, Any]] = []
+    lines = []
     names: set[str] = set()
     limits.check_shape(text.count("\n{"))
     is_array = text.lstrip().startswith("[")

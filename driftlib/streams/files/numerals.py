@@ -89,7 +89,7 @@ def _read_plain(column: pd.Series, missing: Collection[str]) -> tuple[np.ndarray
     if not (kinds <= {int, float} or kinds == {str}):
         return None
     try:
-        values = np.where(cells == "", None, cells).astype(float)
+        values = np.where(cells == "", np.nan, cells).astype(float)
     except (ValueError, OverflowError):
         return None
     values[np.isinf(values)] = np.nan
