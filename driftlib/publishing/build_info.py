@@ -4,6 +4,7 @@ import pandas as pd
 
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.parameters import declared
+from driftlib.streams.datasets import _SOURCES
 
 _MAIN_PACKAGES = [
     "python",
@@ -35,6 +36,7 @@ def hashes() -> pd.DataFrame:
     environment = provenance.environment()
     rows = [("driftlib/", environment["library"])]
     rows += [(f"data/{name}", hashed) for name, hashed in environment["data"].items()]
+    rows += [(f"{name} (downloaded)", source.sha256) for name, source in _SOURCES.items()]
     return pd.DataFrame(rows, columns=["file", "sha256"])
 
 
