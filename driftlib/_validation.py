@@ -1,6 +1,6 @@
 """Checks of parameters and input that the estimators share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -76,9 +76,19 @@ def check_matrix(estimator: Any, X: Any, reset: bool) -> Any:
             f"X holds texts, but this {type(estimator).__name__} takes a matrix of numbers. "
             "LtcVectorizer turns texts into one."
         )
-    return validate_data(
-        estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, copy=sparse.issparse(X)
-    )
+    if isinstance(X, Iterator):
+        raise ValueError("X is an iterator; pass list(X).")
+    try:
+        return validate_data(
+            estimator, X, reset=reset, accept_sparse="csr", dtype=float, copy=sparse.issparse(X)
+        )
+    except ValueError as error:
+        if "could not convert string" not in str(error):
+            raise
+        raise ValueError(
+            "X is a table with strings in it. Pass texts as one column, such as frame['body'], "
+            "or let driftlib.streams.read_stream turn the table into numbers."
+        ) from error
 
 
 def as_labels(y: Any) -> np.ndarray:

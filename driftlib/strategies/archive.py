@@ -92,7 +92,9 @@ class Archive:
 
     @property
     def _settings(self) -> str:
-        return repr(vars(self.vectorizer)) if self.vectorizer else ""
+        values = vars(self.vectorizer).values() if self.vectorizer else ()
+        # The repr of a long array of stop words would leave some out.
+        return repr([value.tolist() if hasattr(value, "tolist") else value for value in values])
 
 
 def checked_rows(learner: Any, X: Any, archive: Archive | None) -> Any:

@@ -115,6 +115,14 @@ def test_a_memory_limit_forgets_batches_and_words(shift):
     np.testing.assert_allclose(*scores, atol=1e-2)
 
 
+@pytest.mark.parametrize(
+    ("X", "remedy"), [([["oil"], ["gas"]], "one column"), (iter(["oil", "gas"]), r"list\(X\)")]
+)
+def test_texts_in_the_wrong_shape_get_a_remedy(X, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        DriftSVM().fit(X, [0, 1])
+
+
 class Returns(s.Strategy):
     def __init__(self, value):
         self.value = value
