@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from driftlib._sharing import sharing
-from driftlib.evaluation import Result, evaluate
+from driftlib.evaluation import Result, evaluate, plots
 from driftlib.experiments import topics, transduction
 from driftlib.experiments.klinkenberg_claims import Evidence
 from driftlib.experiments.paired import seeds, vectors
@@ -25,6 +27,25 @@ def gather(runs: int = 20, seed: int = 0) -> Evidence:
     errors, probes = zip(*map(_one_run, seeds(runs, seed)), strict=True)
     rows = pd.concat([table.assign(run=run) for run, table in enumerate(errors)])
     return Evidence(rows.assign(error=100 * rows["errors"] / rows["size"]), pd.DataFrame(probes))
+
+
+def plot_disagreements(evidence: Evidence) -> Figure:
+    """Draw the errors around the changes, where our rankings depart from the paper's."""
+    panels = {
+        "A": ["global_weights", "sigmoid_weights", "local_weights", "batch_selection"],
+        "B": ["global_weights", "adaptive_window", "batch_selection"],
+    }
+    means = evidence.errors.groupby(["stream", "learner", "batch"])["error"].mean()
+    figure, axes = plt.subplots(1, 2, figsize=(7.5, 3.4))
+    for ax, (name, learners), first in zip(axes, panels.items(), (11, 7), strict=True):
+        for learner in learners:
+            line = "--" if learner == "batch_selection" else "-"
+            errors = means[name][learner].loc[first:]
+            ax.plot(errors, line, color=plots.color(learner), label=plots.label(learner))
+        ax.set(title=f"Scenario {name}", xlabel="Batch", ylabel="Error, %", ylim=(0, None))
+        ax.set_xticks(range(first, 20, 2))
+        ax.legend()
+    return figure
 
 
 def _one_run(seed: int) -> tuple[pd.DataFrame, dict[str, float]]:
@@ -102,7 +123,11 @@ def _choices(result: Result, streams: dict[str, TopicStream]) -> dict[str, float
         if name != "B":  # there, no batch is plainly useful or useless
             concept = streams[name].relevance["trade"]
             right += list(np.isin(range(step), batches) == (concept[:step] == concept[step]))
+    drifting = result.weights.query("stream == 'B' and 9 <= step <= 11 and batch < 8")
+    outdated = drifting["learner"].value_counts() / 3
     return {
+        "outdated_selected": outdated.get("batch_selection", 0),
+        "outdated_in_window": outdated.get("adaptive_window", 0),
         "decay_before": decay.loc[7:9].mean(),
         "decay_after": decay.loc[10:12].mean(),
         "right_choices": 100 * float(np.mean(right)),

@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-HOLDS, FAILS, INCONCLUSIVE = "holds", "does not hold", "inconclusive"
+VERDICTS = HOLDS, FAILS, INCONCLUSIVE = "holds", "does not hold", "inconclusive"
 MIN_RUNS = 20
 NEGLIGIBLE = 1.0  # percentage points: a smaller difference is "similar", a larger one "clear"
 
@@ -137,3 +137,29 @@ def scoreboard(claims: Iterable[Claim], results: Any) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows).set_index("key")
+
+
+def for_reading(board: pd.DataFrame) -> pd.DataFrame:
+    """Turn a :func:`scoreboard` into a table of words. † marks a figure against its own paper."""
+    rows = [
+        {
+            "Claim": f"{row.statement} (§{row.section})",
+            "Verdict": row.verdict,
+            "Test": f"{row.quantity}: {row.claimed}",
+            "Paper": None
+            if np.isnan(row.paper)
+            else f"{row.paper:.2f}".replace("-", "−") + "†" * row.contradicted,
+            "Ours": f"{Interval(row.ours, row.low, row.high):.2f}",
+        }
+        for row in board.itertuples()
+    ]
+    return pd.DataFrame(rows)
+
+
+def tally(board: pd.DataFrame) -> str:
+    """Count the verdicts of a :func:`scoreboard`, in words."""
+    holds, fails, open_ = ((board["verdict"] == word).sum() for word in VERDICTS)
+    return (
+        f"{holds} {'holds' if holds == 1 else 'hold'}, {fails} {'does' if fails == 1 else 'do'} "
+        f"not, and {open_} {'is' if open_ == 1 else 'are'} inconclusive"
+    )
