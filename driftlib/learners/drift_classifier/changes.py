@@ -1,6 +1,6 @@
 """The changes that the learner reports, and what moved at each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,15 @@ class Change:
     lost: tuple[tuple[Any, Any, float], ...] = ()
 
 
+def with_names(change: Change, names: np.ndarray) -> Change:
+    """Replace the indices of columns by their names."""
+    gained, lost = (
+        tuple((names[column], label, shift) for column, label, shift in moved)
+        for moved in (change.gained, change.lost)
+    )
+    return replace(change, gained=gained, lost=lost)
+
+
 def newly_found(changes: list[Change], segments: Segments, now: int) -> list[Change]:
     """Return the cuts that have become certain enough to report."""
     latest = changes[-1].batch if changes else 0
@@ -70,6 +79,6 @@ def largest(shifts: np.ndarray, sign: int, names: Any, labels: list) -> tuple:
     """Return the largest shifts (labels by features) of one sign."""
     signed = sign * shifts.ravel()
     top = np.argpartition(-signed, min(_N_FEATURES, len(signed)) - 1)[:_N_FEATURES]
-    top = sorted((at for at in top if signed[at] > 0), key=lambda at: -signed[at])
-    places = (divmod(int(at), shifts.shape[1]) for at in top)
+    top = top[np.argsort(-signed[top], kind="stable")]
+    places = (divmod(int(at), shifts.shape[1]) for at in top if signed[at] > 0)
     return tuple((names[at], labels[row], float(shifts[row, at])) for row, at in places)

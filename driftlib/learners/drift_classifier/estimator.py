@@ -23,7 +23,13 @@ from driftlib._validation import (
     merge_classes,
 )
 from driftlib.learners.base import BatchLearner
-from driftlib.learners.drift_classifier.changes import Change, largest, newly_found, origin
+from driftlib.learners.drift_classifier.changes import (
+    Change,
+    largest,
+    newly_found,
+    origin,
+    with_names,
+)
 from driftlib.learners.drift_classifier.concepts import covariance, likeness
 from driftlib.learners.drift_classifier.design import MAX_SEGMENTS, Design
 from driftlib.learners.drift_classifier.features import Features, Vectors, fit_features
@@ -60,7 +66,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     Attributes
     ----------
     classes_ : ndarray
-        The sorted labels. One that was only announced has probability 0 until it is seen.
+        The sorted labels. One that no remembered row has gets probability 0.
     batch_weights_ : ndarray
         For each batch seen, oldest first, the correlation of its concept with the present one;
         0 if that is negative or the batch is forgotten.
@@ -106,6 +112,17 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         self.max_rows = max_rows
         self.remember = remember
         self.vectorizer = vectorizer
+
+    def fit(self, X: Any, y: ArrayLike, batches: ArrayLike | None = None) -> Self:
+        """Start afresh, and learn batch after batch.
+
+        ``batches`` gives each row's batch, as numbers or dates that sort in time order. Without
+        it all rows form one batch, within which no change is looked for.
+        """
+        super().fit(X, y, batches)
+        if hasattr(self, "feature_names_in_"):  # the batches were learned as plain arrays
+            self.changes_ = [with_names(change, self.feature_names_in_) for change in self.changes_]
+        return self
 
     @all_or_nothing
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:

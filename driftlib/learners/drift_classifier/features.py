@@ -101,7 +101,7 @@ def fit_features(
         basis = _topics(_unit_rows(scaled, features.idf), guess, _TOPICS)
     else:
         # A fixed seed: the frequencies are part of the method, and the same at every step.
-        frequencies = np.random.default_rng(0).normal(0, 1.5, (rows.shape[1], _FREQUENCIES))
+        frequencies = np.random.default_rng(0).normal(0, 1.5, (_MOST_NARROW_COLUMNS, _FREQUENCIES))
         basis = frequencies[features.columns].astype(np.float32)
     features = replace(features, basis=basis)
     return features, features._vectors(scaled)

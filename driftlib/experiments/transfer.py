@@ -1,0 +1,111 @@
+"""Every learner on every stream, with the same labels at the same time."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.figure import Figure
+
+from driftlib._validation import is_text
+from driftlib.evaluation import evaluate, plots
+from driftlib.evaluation.comparison import Comparison
+from driftlib.experiments.drift_classifier import OURS, PAPER_STRATEGIES
+from driftlib.experiments.own_data.line_up import BASELINES, Blind
+from driftlib.experiments.transfer_peers import grids
+from driftlib.learners.drift_classifier import DriftClassifier
+from driftlib.learners.drift_svm import DriftSVM
+from driftlib.streams import Stream, hyperplane, reuters, scenario
+from driftlib.streams.datasets import DATASETS, dataset
+
+LONG_STREAM = 30  # batches; on a longer stream, DriftSVM's memory is limited
+_FEW_COLUMNS = 64
+
+
+def gather(seed: int) -> tuple[dict[str, Stream], dict[str, str]]:
+    """Return the streams that can be had, and for each of the others the reason."""
+    corpus = reuters()
+    streams: dict[str, Stream] = {f"scenario {name}": scenario(name, seed) for name in "ABC"}
+    for topic in ("acq", "earn"):
+        streams[f"Reuters {topic}"] = Stream.from_arrays(corpus.texts, corpus.about(topic), 260)
+    streams |= {f"{kind} plane": hyperplane(kind, seed) for kind in ("additive", "rotating")}
+    missing = {}
+    for name in DATASETS:
+        try:
+            streams[name] = dataset(name)
+        except OSError as error:
+            missing[name] = str(error)
+    return streams, missing
+
+
+def run(streams: dict[str, Stream], max_batches: int, seed: int) -> pd.DataFrame:
+    """Return the error of each learner's best setting on each stream, and that setting."""
+    rows = [
+        {"stream": name, "learner": learner, "setting": setting, "error": error}
+        for name, stream in streams.items()
+        for learner, setting, error in _best_settings(stream, max_batches, seed)
+    ]
+    return pd.DataFrame(rows)
+
+
+def margins(errors: pd.DataFrame) -> pd.DataFrame:
+    """Set DriftClassifier against the best other learner on each stream."""
+    others = errors.drop(columns=OURS)
+    best = others.min(axis="columns")
+    return pd.DataFrame(
+        {
+            "best other learner": others.idxmin(axis="columns").map(plots.label),
+            "its error, %": 100 * best,
+            "our error, %": 100 * errors[OURS],
+            "our lead, points": 100 * (best - errors[OURS]),
+        }
+    )
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(names) or "none"
+
+
+def plot_ranks(comparison: Comparison) -> Figure:
+    means = comparison.mean_ranks
+    figure, panel = plt.subplots(figsize=(7.5, 4))
+    panel.axvspan(means.iloc[0], means.iloc[0] + comparison.critical_difference, color="0.92")
+    for row, (learner, mean) in enumerate(means.items()):
+        ranks, shade = comparison.ranks[learner], plots.color(str(learner))
+        panel.plot(ranks, [row] * len(ranks), "|", color=shade, alpha=0.5)
+        panel.plot(mean, row, "o", color=shade)
+    panel.set_yticks(range(len(means)), [plots.label(learner) for learner in means.index])
+    panel.set(xlabel="Rank (1 is best)", xticks=range(1, len(means) + 1))
+    panel.invert_yaxis()
+    return figure
+
+
+def _best_settings(stream: Stream, max_batches: int, seed: int) -> list[tuple[str, str, float]]:
+    text = is_text(stream[0].X)
+    memory = max_batches if len(stream) > LONG_STREAM else None
+    costs = (1.0, 10.0, 1000.0) if text else (0.1, 1.0, 30.0)
+    peers = grids(text or stream[0].X.shape[1] > _FEW_COLUMNS, seed)
+    peers |= {OURS: {"": DriftClassifier()}} | {name: {"": Blind(name)} for name in BASELINES}
+    # The other strategies search at every step, so the cheap one chooses C for all of them.
+    peers["fixed_window"] = {f"C {C:g}": DriftSVM("fixed_window", C, max_batches=3) for C in costs}
+    best = _best_of(peers, stream)
+
+    setting = best["fixed_window"][0]
+    C = peers["fixed_window"][setting].C
+    strategies = {
+        name: {setting: DriftSVM(name, C, max_batches=memory)}
+        for name in PAPER_STRATEGIES
+        if name != "fixed_window"
+    }
+    best |= _best_of(strategies, stream)
+    order = dict.fromkeys([OURS, *PAPER_STRATEGIES, *best])
+    return [(learner, *best[learner]) for learner in order]
+
+
+def _best_of(peers: dict[str, dict[str, Any]], stream: Stream) -> dict[str, tuple[str, float]]:
+    flat = {f"{name}/{key}": model for name, grid in peers.items() for key, model in grid.items()}
+    errors = evaluate(flat, stream).summary().set_index("learner")["error"]
+    return {
+        name: min(((key, errors[f"{name}/{key}"]) for key in grid), key=lambda pair: pair[1])
+        for name, grid in peers.items()
+    }
