@@ -48,7 +48,8 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # or search shows twice and the phone menu does not open
     myst_heading_anchors: 3
-    napoleon_use_ivar: true
+    # Types are prose, such as "ndarray of shape (n,)", so none of them may become a link.
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
     nb_merge_streams: true
