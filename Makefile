@@ -24,7 +24,7 @@ examples: $(READY)
 
 # Needs Chromium or Chrome on the PATH, or named by $CHROMIUM.
 browser-test: book
-	$(BIN)/pytest tests/browser --site _build/html
+	$(BIN)/pytest -n auto tests/browser --site _build/html
 
 # Needs uv. One file serves every platform and every Python from 3.11.
 pins:
