@@ -13,11 +13,18 @@ parts:
       - file: notebooks/xi_alpha
       - file: notebooks/strategies
       - file: notebooks/results
+      - file: notebooks/weights
+      - file: notebooks/estimates
+      - file: notebooks/transduction
+      - file: notebooks/topics
   - caption: The second paper
     chapters:
       - file: notebooks/adacc
       - file: notebooks/adacc_results
       - file: notebooks/adacc_ablation
+  - caption: Beyond them
+    chapters:
+      - file: notebooks/claims
   - caption: Use it
     chapters:
       - file: notebooks/own_data
