@@ -1,6 +1,7 @@
 """Test-then-train evaluation, its results and their plots."""
 
+from driftlib.evaluation.comparison import Comparison, compare
 from driftlib.evaluation.prequential import evaluate
 from driftlib.evaluation.result import Result
 
-__all__ = ["Result", "evaluate"]
+__all__ = ["Comparison", "Result", "compare", "evaluate"]

@@ -1,6 +1,7 @@
 """Sources of batches: simulated scenarios, public data sets and your own files."""
 
 from driftlib.streams.corpus import Corpus, reuters
+from driftlib.streams.datasets import dataset
 from driftlib.streams.files import FileStream, read_stream
 from driftlib.streams.hyperplanes import HyperplaneStream, hyperplane
 from driftlib.streams.scenarios import Scenario, TopicStream, scenario
@@ -14,6 +15,7 @@ __all__ = [
     "Scenario",
     "Stream",
     "TopicStream",
+    "dataset",
     "hyperplane",
     "read_stream",
     "reuters",
