@@ -1,6 +1,7 @@
 """Four public streams. They state no licence, so they are downloaded and not shipped."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,7 +92,10 @@ def dataset(name: str, batch_size: int | None = None, *, scale: bool = True) -> 
 
 
 def _fetch(source: _Source) -> Path:
-    import pooch  # slow to import, and most users of streams never need it
+    with warnings.catch_warnings():
+        # In a notebook it asks for widgets, for a progress bar that is not used here.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import pooch  # slow to import, and most users of streams never need it
 
     url, file_name = _HOST + source.path, source.path.rpartition("/")[2]
     folder = os.environ.get("DRIFTLIB_DATA")
