@@ -27,7 +27,7 @@ def gain(result: Result, stream: str, learner: str, over: str) -> Interval:
 def gains(result: Result, over: str) -> pd.DataFrame:
     """Return each learner's error in percent, and its gain over one of them, on each stream."""
     table = result.summary().set_index(["stream", "learner"])
-    shown = [gain(result, *key, over) if key[1] != over else None for key in table.index]
+    shown = [None if who == over else gain(result, where, who, over) for where, who in table.index]
     return pd.DataFrame(
         {
             "error, %": 100 * table["error"],

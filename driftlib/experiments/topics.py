@@ -44,7 +44,7 @@ def learners(streams: Sequence[TopicStream], **settings: Any) -> dict[str, Any]:
         def predict_cluster(self, X: Any) -> np.ndarray:
             return np.array([topic_of[text] for text in X])
 
-    apart = settings | {"global_share": 0}
+    apart: dict[str, Any] = settings | {"global_share": 0}
     return {
         "one window": DriftSVM(),
         "any rule fires": TopicDriftSVM(**apart, rule="any"),

@@ -25,10 +25,10 @@ class _TransduceOnly(TransductiveDriftSVM):
 
 def learners(**settings: Any) -> dict[str, DriftSVM]:
     """Return the learners to compare. All but the last have the same labelled window."""
-    paper = settings | {"n_components": 0}
+    paper: dict[str, Any] = settings | {"n_components": 0}
     return {
         "inductive": DriftSVM(),
-        "threshold only": _TransduceOnly(**paper | {"C_unlabeled": 0, "unlabeled_window": 0}),
+        "threshold only": _TransduceOnly(**paper).set_params(C_unlabeled=0, unlabeled_window=0),
         "one window": _TransduceOnly(**paper, unlabeled_window="labeled"),
         "all unlabelled": _TransduceOnly(**paper, unlabeled_window="all"),
         "two windows": _TransduceOnly(**paper),

@@ -31,7 +31,7 @@ class Interval(NamedTuple):
     high: float
 
     def __format__(self, spec: str) -> str:
-        mean, low, high = (format(value, spec or ".2f").replace("-", "−") for value in self)
+        mean, low, high = (format(value, "z" + (spec or ".2f")).replace("-", "−") for value in self)
         return mean if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
 
@@ -146,14 +146,19 @@ def for_reading(board: pd.DataFrame) -> pd.DataFrame:
             "Claim": f"{row.statement} (§{row.section})",
             "Verdict": row.verdict,
             "Test": f"{row.quantity}: {row.claimed}",
-            "Paper": None
-            if np.isnan(row.paper)
-            else f"{row.paper:.2f}".replace("-", "−") + "†" * row.contradicted,
-            "Ours": f"{Interval(row.ours, row.low, row.high):.2f}",
+            "Paper": f"{row.paper:.2f}".replace("-", "−").replace("nan", "–")
+            + "†" * row.contradicted,
+            "Ours": _legible(Interval(row.ours, row.low, row.high)),
         }
         for row in board.itertuples()
     ]
     return pd.DataFrame(rows)
+
+
+def _legible(ours: Interval) -> str:
+    """Show two decimals, or more where an end's sign would be lost."""
+    nearest = min((abs(end) for end in ours[1:] if abs(end) > 1e-9), default=1)
+    return f"{ours:.{next((n for n in (2, 3) if round(nearest, n)), 4)}f}"
 
 
 def tally(board: pd.DataFrame) -> str:

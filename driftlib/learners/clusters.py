@@ -55,7 +55,11 @@ def shift_score(X: sparse.csr_matrix, first_new: int) -> float:
     new, mean = X[first_new:][-_MOST_ROWS_TESTED:], np.asarray(X.mean(axis=0)).ravel()
     along = new @ mean
     products = (new @ new.T).toarray() - along - along[:, None] + mean @ mean
+    # Each row pulls the mean towards itself, which lowers the products, and the more so the more
+    # columns there are. It also narrows their sum's spread.
+    n_rows = X.shape[0]
+    products += (X.data @ X.data / n_rows - mean @ mean) / (n_rows - 1)
     np.fill_diagonal(products, 0)
-    spread = np.sqrt(2 * (products**2).sum())
+    spread = np.sqrt(2 * (products**2).sum()) * (1 - len(along) / n_rows)
     # Equal rows leave nothing but rounding, which must not count as a shift.
     return float(products.sum() / spread) if spread > 1e-12 * len(along) * (mean @ mean) else 0.0

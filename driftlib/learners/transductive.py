@@ -43,7 +43,7 @@ class TransductiveDriftSVM(DriftSVM):
         The cost of a margin violation by an unlabelled row; by default the smaller of C and 1.
     unlabeled_window : "adaptive", "all", "labeled" or int
         With "adaptive", :meth:`transduce` takes the window with the lowest ξα estimate on the rows
-        that it is given; :meth:`predict`, which has no such batch, uses all. "labeled" takes the
+        that it is given; ``predict``, which has no such batch, uses all. "labeled" takes the
         batches of positive weight, so no stale row. A number takes that many of the newest.
     growth : float
         Each unlabelled window that is tried is at least this many times as long as the one before.
@@ -133,7 +133,7 @@ class TransductiveDriftSVM(DriftSVM):
         """Label the rows of a new batch jointly, as the paper does, and leave the model as it is.
 
         Each label depends on the other rows, which are assumed to have about the class ratio of
-        the labelled window. For a few rows, or a biased sample, use :meth:`predict`.
+        the labelled window. For a few rows, or a biased sample, use ``predict``.
         """
         check_is_fitted(self)
         self._check_settings()
@@ -156,7 +156,7 @@ class TransductiveDriftSVM(DriftSVM):
             check_integer("unlabeled_window", self.unlabeled_window, minimum=0)
 
     def _fit_rule(self) -> None:
-        """Find the w and b that :meth:`predict` uses."""
+        """Find the w and b that ``predict`` uses."""
         solution = self._solve(self._archive_, self._windows()[-1])
         self._coef_, self._intercept_ = solution.coef, solution.intercept
 

@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from driftlib import DriftSVM, TopicDriftSVM
 from driftlib.learners.clusters import shift_score
-from driftlib.streams import scenario
+from driftlib.streams import reuters, scenario
 
 
 def blobs(seed, centres=(0, 20), size=30):
@@ -65,10 +65,19 @@ def test_it_clusters_again_when_the_rows_double_or_move(threshold, expected):
 
 def test_the_shift_score_is_about_standard_normal_without_a_shift():
     rng = np.random.default_rng(0)
-    samples = (sparse.csr_matrix(rng.poisson(0.1, (600, 100))) for _ in range(60))
-    scores = [shift_score(X, first_new=570) for X in samples]
-    assert abs(np.mean(scores)) < 0.7 and 0.7 < np.std(scores) < 1.3
+    samples = (sparse.csr_matrix(rng.poisson(0.1, (120, 1000))) for _ in range(60))
+    scores = [shift_score(X, first_new=80) for X in samples]
+    assert abs(np.mean(scores)) < 0.4 and 0.7 < np.std(scores) < 1.3
     assert shift_score(sparse.csr_matrix(np.full((90, 3), 0.1)), 60) == 0
+
+
+def test_it_notices_a_new_topic_in_the_news():
+    stream, model = scenario("A", 0), TopicDriftSVM("no_memory")
+    for X, y, _ in stream[:5]:
+        model.partial_fit(X, y)
+    X, y, _ = stream[5]
+    X[:40] = reuters().texts[reuters().about("grain")][:40]
+    assert model.partial_fit(X, y).clustered_at_.tolist() == [0, 1, 3, 5]
 
 
 def test_a_cluster_whose_rows_are_all_forgotten_disappears():
