@@ -25,6 +25,9 @@ parts:
   - caption: Beyond them
     chapters:
       - file: notebooks/claims
+      - file: notebooks/drift_classifier
+      - file: notebooks/recovery
+      - file: notebooks/transfer
   - caption: Use it
     chapters:
       - file: notebooks/own_data
@@ -34,5 +37,8 @@ parts:
   - caption: Reference
     chapters:
       - file: book/api
+      - file: book/paper_index
+      - file: book/departures
+      - file: book/speed
       - file: notebooks/build_info
       - file: book/bibliography

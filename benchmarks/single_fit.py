@@ -24,7 +24,7 @@ def objectives(model: Any, X: Any, y: np.ndarray) -> tuple[float, float]:
     w = sparse.csr_matrix(model.coef_).toarray()[0]
     loss = np.maximum(0, 1 - (2 * y - 1) * (X @ w + model.intercept_[0])).sum()
     alpha = getattr(model, "alpha_", getattr(model, "dual_coef_", np.nan))
-    return w @ w / 2 + model.C * loss, abs(alpha).sum() - w @ w / 2
+    return w @ w / 2 + model.C * loss, float(np.sum(abs(alpha))) - w @ w / 2
 
 
 def timed(model: Any, X: Any, y: np.ndarray, repeats: int) -> Measured:

@@ -44,14 +44,15 @@ def learners(streams: Sequence[TopicStream], **settings: Any) -> dict[str, Any]:
         def predict_cluster(self, X: Any) -> np.ndarray:
             return np.array([topic_of[text] for text in X])
 
+    svm = {name: settings[name] for name in {"C", "solver"} & {*settings}}
     apart: dict[str, Any] = settings | {"global_share": 0}
     return {
-        "one window": DriftSVM(),
+        "one window": DriftSVM(**svm),
         "any rule fires": TopicDriftSVM(**apart, rule="any"),
         "routing": TopicDriftSVM(**apart),
         "routing + global": TopicDriftSVM(**settings),
-        "true topics, routed": TrueClusters(global_share=0),
-        "true topics": TrueTopics(global_share=0),
+        "true topics, routed": TrueClusters(**svm, global_share=0),
+        "true topics": TrueTopics(**svm, global_share=0),
     }
 
 

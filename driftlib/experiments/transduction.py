@@ -27,7 +27,7 @@ def learners(**settings: Any) -> dict[str, DriftSVM]:
     """Return the learners to compare. All but the last have the same labelled window."""
     paper: dict[str, Any] = settings | {"n_components": 0}
     return {
-        "inductive": DriftSVM(),
+        "inductive": DriftSVM(**{name: settings[name] for name in {"C", "solver"} & {*settings}}),
         "threshold only": _TransduceOnly(**paper).set_params(C_unlabeled=0, unlabeled_window=0),
         "one window": _TransduceOnly(**paper, unlabeled_window="labeled"),
         "all unlabelled": _TransduceOnly(**paper, unlabeled_window="all"),

@@ -34,10 +34,10 @@ def plot_candidates(n_batches: int = 20) -> Figure:
     return figure
 
 
-def cost_study(name: str, runs: int, seed: int) -> pd.DataFrame:
+def cost_study(name: str, runs: int, seed: int, solver: str = "auto") -> pd.DataFrame:
     """Return the error in percent of the paper's strategies (rows) at each C (columns)."""
     settings = {f"{rule} {C}": (rule, C) for rule in PAPER_STRATEGIES for C in COSTS}
-    learners = {key: DriftSVM(*setting) for key, setting in settings.items()}
+    learners = {key: DriftSVM(*setting, solver) for key, setting in settings.items()}
     summary = evaluate(learners, [scenario(name, run) for run in seeds(runs, seed)]).summary()
     index = pd.MultiIndex.from_tuples(summary["learner"].map(settings), names=["strategy", "C"])
     return (100 * summary["error"]).set_axis(index).unstack().loc[list(PAPER_STRATEGIES)]
