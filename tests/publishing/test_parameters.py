@@ -1,3 +1,4 @@
+import papermill
 import pytest
 
 from driftlib.publishing import notebook
@@ -89,3 +90,11 @@ def test_every_chapter_is_clean_and_can_be_swept(path):
 
 def _listed(value):
     return list(value) if isinstance(value, tuple) else value
+
+
+@pytest.mark.parametrize("path", notebook.chapters().values(), ids=lambda path: path.stem)
+def test_plain_papermill_sees_each_parameter_on_a_line_of_its_own(path):
+    (cell,) = (c for c in notebook.read(path).cells if "parameters" in c.metadata.get("tags", []))
+    seen = papermill.inspect_notebook(str(path))
+    assert len(seen) == len(cell.source.splitlines())
+    assert all(parameter["help"] for parameter in seen.values())
