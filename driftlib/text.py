@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftlib._resources import DATA
+from driftlib._sharing import shared
 from driftlib._validation import check_choice, check_integer, check_texts
 
 Bag = Mapping[str, int]
@@ -142,13 +143,22 @@ def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> list[Bag]:
     """Count the words of each text, with the stop words and the stemmer of a vectorizer."""
     check_integer("min_count", settings.min_count, minimum=1)
     stop_words, stem = _stop_words(settings.stop_words), _stem_function(settings.stemmer)
-    bags: list[Bag] = []
-    for text in check_texts(texts):
+
+    def bag(text: str) -> Bag:
         counts = count_words(text)
         for word in stop_words.intersection(counts):
             counts.pop(word)
-        bags.append(Counter(map(stem, counts.elements())) if stem else counts)
-    return bags
+        return Counter(map(stem, counts.elements())) if stem else counts
+
+    checked = tuple(check_texts(texts))
+    return shared(("bags", settings_key(settings), checked), lambda: [*map(bag, checked)])
+
+
+def settings_key(settings: LtcVectorizer) -> str:
+    """Return a string that is equal for vectorizers with the same parameters."""
+    values = settings.min_count, settings.stop_words, settings.stemmer
+    # The repr of a long array of stop words would leave some out.
+    return repr([value.tolist() if hasattr(value, "tolist") else value for value in values])
 
 
 def count_matrix(bags: Sequence[Bag], columns: Mapping[str, int]) -> sparse.csr_matrix:

@@ -4,17 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
-from driftlib._base import BinaryClassifier, all_or_nothing, signs_of
-from driftlib._validation import check_integer, check_labels, merge_classes
-from driftlib.learners.base import BatchLearner
-from driftlib.strategies import History, Strategy, resolve_strategy
-from driftlib.strategies.archive import Archive, checked_rows
+from driftlib._base import all_or_nothing
+from driftlib.learners.base import StrategyLearner
+from driftlib.strategies import Strategy
 from driftlib.text import LtcVectorizer
 
 
-class DriftSVM(BinaryClassifier, BatchLearner):
+class DriftSVM(StrategyLearner):
     """After each batch, let a strategy weight the past batches, and train an SVM on them.
 
     Texts become ltc vectors, with the vocabulary and idf of all remembered batches. A matrix is
@@ -75,30 +72,12 @@ class DriftSVM(BinaryClassifier, BatchLearner):
     @all_or_nothing
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn one batch of texts or rows. ``classes`` may name labels that have yet to come."""
-        strategy = resolve_strategy(self.strategy)
-        if self.max_batches is not None:
-            check_integer("max_batches", self.max_batches, minimum=1)
-        past = getattr(self, "_archive_", None)
-        X = checked_rows(self, X, past)
-        archive = (past or Archive.empty_for(X, self.vectorizer)).extended(X, self.max_batches)
-        labels = check_labels(y, archive.sizes[-1])
-        self.classes_: np.ndarray = merge_classes(getattr(self, "classes_", None), labels, classes)
-        if past:
-            labels = np.concatenate([self._labels_, labels])[-sum(archive.sizes) :]
-
-        signs = signs_of(labels, self.classes_)
-        history = History(archive, signs, self.C, self.solver, self.estimate, self.rho)
-        fit = history.fit(strategy.weights(history))
-
-        n_dropped = len(getattr(self, "batch_weights_", ())) + 1 - len(history)
-        self.batch_weights_ = np.concatenate([np.zeros(n_dropped), fit.weights])
-        self._archive_ = archive
-        self._labels_: np.ndarray = labels
+        self._remember(X, y, classes)
+        fit = self._chosen_fit(self._archive_, self._labels_)
+        self.batch_weights_ = self._with_dropped(fit.weights)
         self._coef_, self._intercept_ = fit._solution.coef, fit._solution.intercept
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return w·x + b for each text or row."""
-        check_is_fitted(self)
-        vectors = self._archive_.transform(checked_rows(self, X, self._archive_))
-        return vectors @ self._coef_ + self._intercept_
+        return self._vectors(X) @ self._coef_ + self._intercept_

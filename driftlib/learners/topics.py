@@ -4,25 +4,22 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
-from driftlib._base import BinaryClassifier, all_or_nothing, signs_of
+from driftlib._base import all_or_nothing
 from driftlib._sharing import digest
 from driftlib._validation import (
     check_choice,
     check_integer,
-    check_labels,
     check_number,
-    merge_classes,
 )
-from driftlib.learners.base import BatchLearner
+from driftlib.learners.base import StrategyLearner
 from driftlib.learners.clusters import cluster_centers, find_clusters, nearest, shift_score
-from driftlib.strategies import History, Strategy, resolve_strategy
-from driftlib.strategies.archive import Archive, checked_rows
+from driftlib.strategies import Strategy
+from driftlib.strategies.archive import Archive
 from driftlib.text import LtcVectorizer
 
 
-class TopicDriftSVM(BinaryClassifier, BatchLearner):
+class TopicDriftSVM(StrategyLearner):
     """Cluster the rows, and let the strategy weight the past batches for each cluster apart.
 
     A change of interest in one topic then costs only that topic its history. The clusters are
@@ -107,16 +104,9 @@ class TopicDriftSVM(BinaryClassifier, BatchLearner):
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn one batch of texts or rows. ``classes`` may name labels that have yet to come."""
         self._check_settings()
-        past = getattr(self, "_archive_", None)
-        X = checked_rows(self, X, past)
-        archive = (past or Archive.empty_for(X, self.vectorizer)).extended(X, self.max_batches)
-        labels = check_labels(y, archive.sizes[-1])
-        self.classes_: np.ndarray = merge_classes(getattr(self, "classes_", None), labels, classes)
-        if past:
-            labels = np.concatenate([self._labels_, labels])[-sum(archive.sizes) :]
-        n_seen = self.batch_weights_.shape[1] + 1 if past else 1
-        self._archive_ = archive
-        self._labels_: np.ndarray = labels
+        n_seen = self.batch_weights_.shape[1] + 1 if hasattr(self, "batch_weights_") else 1
+        X = self._remember(X, y, classes)
+        archive, labels = self._archive_, self._labels_
 
         self._clusters_: np.ndarray = _renumbered(self._assign(X, n_seen))
         self._centers_ = cluster_centers(archive.gram().X, self._clusters_, self._by_direction_)
@@ -127,7 +117,7 @@ class TopicDriftSVM(BinaryClassifier, BatchLearner):
             coef += self.global_share * (global_coef - coef)
             intercept += self.global_share * (global_intercept - intercept)
         self._coef_, self._intercept_ = coef, intercept
-        self.batch_weights_: np.ndarray = np.pad(weights, ((0, 0), (n_seen - weights.shape[1], 0)))
+        self.batch_weights_ = np.pad(weights, ((0, 0), (n_seen - weights.shape[1], 0)))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -142,7 +132,6 @@ class TopicDriftSVM(BinaryClassifier, BatchLearner):
         return nearest(self._vectors(X), self._centers_, self._by_direction_)
 
     def _check_settings(self) -> None:
-        resolve_strategy(self.strategy)
         check_integer("n_clusters", self.n_clusters, minimum=1)
         check_choice("rule", self.rule, ("route", "any"))
         check_number("global_share", self.global_share, minimum=0, maximum=1)
@@ -150,12 +139,6 @@ class TopicDriftSVM(BinaryClassifier, BatchLearner):
         check_integer("random_state", self.random_state, minimum=0)
         if self.shift_threshold is not None:
             check_number("shift_threshold", self.shift_threshold, minimum=0)
-        if self.max_batches is not None:
-            check_integer("max_batches", self.max_batches, minimum=1)
-
-    def _vectors(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self._archive_.transform(checked_rows(self, X, self._archive_))
 
     def _assign(self, X: Any, n_seen: int) -> np.ndarray:
         """Return the cluster of every remembered row, of which X are the newest."""
@@ -186,9 +169,7 @@ class TopicDriftSVM(BinaryClassifier, BatchLearner):
         if not rows.all():
             key = digest(archive.key, rows)
             part = Archive(archive.gram().X[rows], sizes=tuple(sizes.tolist()), key=key)
-        signs = signs_of(self._labels_[rows], self.classes_)
-        history = History(part, signs, self.C, self.solver, self.estimate, self.rho)
-        fit = history.fit(resolve_strategy(self.strategy).weights(history))
+        fit = self._chosen_fit(part, self._labels_[rows])
         weights = np.bincount(present, fit.weights, n_batches)
         return weights, fit._solution.coef, fit._solution.intercept
 

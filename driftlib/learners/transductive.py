@@ -1,6 +1,5 @@
 """A drifting-concept SVM with one window for labelled rows and one for unlabelled rows."""
 
-from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +18,9 @@ from driftlib._validation import (
 )
 from driftlib.learners.drift_svm import DriftSVM
 from driftlib.learners.latent import latent_directions
-from driftlib.strategies import History, Strategy, resolve_strategy
+from driftlib.strategies import Strategy
 from driftlib.strategies.archive import Archive, checked_rows
+from driftlib.strategies.selection import window_lengths
 from driftlib.svm.dual import Solution
 from driftlib.svm.estimates import xi_alpha_values
 from driftlib.svm.transductive import has_rows, solve_transductive, unlabeled_cost
@@ -102,7 +102,6 @@ class TransductiveDriftSVM(DriftSVM):
         self, X: Any, y: ArrayLike, classes: ArrayLike | None = None, *, X_unlabeled: Any = None
     ) -> Self:
         """Learn one batch: one or more labelled texts or rows X, and any without a label."""
-        strategy = resolve_strategy(self.strategy)
         self._check_settings()
         past = getattr(self, "_archive_", None)
         X = checked_rows(self, X, past)
@@ -117,13 +116,8 @@ class TransductiveDriftSVM(DriftSVM):
             labeled = np.concatenate([self._labeled_, labeled])[-sum(archive.sizes) :]
             labels = np.concatenate([self._labels_, labels])[-labeled.sum() :]
 
-        signs = signs_of(labels, self.classes_)
-        part = _labeled_part(archive, labeled, self.n_components)
-        history = History(part, signs, self.C, self.solver, self.estimate, self.rho)
-        weights = history.fit(strategy.weights(history)).weights
-
-        n_dropped = len(getattr(self, "batch_weights_", ())) + 1 - len(history)
-        self.batch_weights_ = np.concatenate([np.zeros(n_dropped), weights])
+        fit = self._chosen_fit(_labeled_part(archive, labeled, self.n_components), labels)
+        self.batch_weights_ = self._with_dropped(fit.weights)
         self._archive_, self._labels_ = archive, labels
         self._labeled_: np.ndarray = labeled
         self._fit_rule()
@@ -148,8 +142,6 @@ class TransductiveDriftSVM(DriftSVM):
     def _check_settings(self) -> None:
         check_number("growth", self.growth, minimum=1)
         check_integer("n_components", self.n_components, minimum=0)
-        if self.max_batches is not None:
-            check_integer("max_batches", self.max_batches, minimum=1)
         if isinstance(self.unlabeled_window, str):
             check_choice("unlabeled_window", self.unlabeled_window, ("adaptive", "all", "labeled"))
         else:
@@ -172,9 +164,10 @@ class TransductiveDriftSVM(DriftSVM):
             return [available & weighted]
         if self.unlabeled_window == "all":
             return [available]
-        lengths = [1 if isinstance(self.unlabeled_window, str) else self.unlabeled_window]
-        while self.unlabeled_window == "adaptive" and lengths[-1] < len(sizes):
-            lengths.append(max(lengths[-1] + 1, ceil(lengths[-1] * self.growth)))
+        if isinstance(self.unlabeled_window, str):
+            lengths = window_lengths(len(sizes), self.growth)
+        else:
+            lengths = [self.unlabeled_window]
         ages = np.repeat(np.arange(len(sizes))[::-1], sizes)
         windows = (available & (ages < length) for length in lengths)
         return list({window.sum(): window for window in windows}.values())

@@ -7,9 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from driftlib._sharing import digest, shared
-from driftlib._validation import check_matrix, check_texts, is_text
+from driftlib._validation import check_integer, check_matrix, check_texts, is_text
 from driftlib.svm.gram import Gram
-from driftlib.text import Bag, LtcVectorizer, WordCounts, bags_of_words, count_matrix, ltc
+from driftlib.text import (
+    Bag,
+    LtcVectorizer,
+    WordCounts,
+    bags_of_words,
+    count_matrix,
+    ltc,
+    settings_key,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +35,7 @@ class Archive:
 
     def __post_init__(self) -> None:
         if not self.key:
-            rows, settings = self.rows, self._settings
+            rows, settings = self.rows, settings_key(self.vectorizer) if self.vectorizer else ""
             content = (rows.counts, list(rows.columns)) if isinstance(rows, WordCounts) else (rows,)
             object.__setattr__(self, "key", digest(*content, settings, self.sizes))
 
@@ -42,6 +50,8 @@ class Archive:
 
     def extended(self, X: Any, max_batches: int | None = None) -> "Archive":
         """Add a batch, and keep the newest ``max_batches``."""
+        if max_batches is not None:
+            check_integer("max_batches", max_batches, minimum=1)
         key = digest(self.key, X if isinstance(X, list) else sparse.csr_matrix(X), max_batches)
 
         def build() -> Archive:
@@ -85,16 +95,8 @@ class Archive:
         return shared(("idf", self.key), lambda: rows.idf(vectorizer.min_count))
 
     def _bags(self, texts: list[str]) -> list[Bag]:
-        vectorizer = self.vectorizer
-        assert vectorizer is not None
-        key = "bags", self._settings, tuple(texts)
-        return shared(key, lambda: bags_of_words(texts, vectorizer))
-
-    @property
-    def _settings(self) -> str:
-        values = vars(self.vectorizer).values() if self.vectorizer else ()
-        # The repr of a long array of stop words would leave some out.
-        return repr([value.tolist() if hasattr(value, "tolist") else value for value in values])
+        assert self.vectorizer is not None
+        return bags_of_words(texts, self.vectorizer)
 
 
 def checked_rows(learner: Any, X: Any, archive: Archive | None) -> Any:

@@ -49,9 +49,7 @@ class AdaptiveWindow(Strategy):
 
     def weights(self, history: History) -> np.ndarray:
         check_number("growth", self.growth, minimum=1)
-        sizes = [1]
-        while sizes[-1] < len(history):
-            sizes.append(max(sizes[-1] + 1, ceil(sizes[-1] * self.growth)))
+        sizes = window_lengths(len(history), self.growth)
         return best_of((history.ages < size for size in sizes), history)
 
 
@@ -72,3 +70,11 @@ class BatchSelection(Strategy):
         newest = history.ages == 0
         local = history.fit(newest)
         return (newest | (local.batch_errors < self.factor * local.estimated_error)).astype(float)
+
+
+def window_lengths(n_batches: int, growth: float) -> list[int]:
+    """Return lengths from 1 that grow by at least this factor, until one covers all batches."""
+    lengths = [1]
+    while lengths[-1] < n_batches:
+        lengths.append(max(lengths[-1] + 1, ceil(lengths[-1] * growth)))
+    return lengths

@@ -13,7 +13,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftlib._base import all_or_nothing
-from driftlib._sharing import shared
 from driftlib._validation import (
     check_integer,
     check_labels,
@@ -212,8 +211,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         texts = check_texts(X)
         if not texts:
             raise ValueError("X is empty; pass at least one text.")
-        key = "bags", repr(vars(settings)), tuple(texts)
-        return shared(key, lambda: bags_of_words(texts, settings))
+        return bags_of_words(texts, settings)
 
     def _vectors(self, rows: Any) -> Vectors:
         if isinstance(self._memory_.rows, WordCounts):
