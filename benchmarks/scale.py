@@ -1,6 +1,6 @@
 """Time and memory on streams and fits far larger than the paper's.
 
-python benchmarks/scale.py [growth] [flat] [ladder] [large]
+python benchmarks/scale.py [growth] [last_step] [flat] [ladder] [large]
 
 "growth" also draws book/scale.png. Reuters has too few stories for these sizes, so each document
 here is half the words of one story and half of another of the same topic.
@@ -59,12 +59,15 @@ def growth() -> None:
         for shape in sizes.values():
             stream = blended(*shape)
             for name in runs:
+                if name == "every window" and len(stream) > 100:
+                    continue  # hours; see last_step
                 run = measure(lambda model=models[name], stream=stream: error_of(model, stream))
                 print(f"{shape[0]:4} x {shape[1]:4} {name:15}{run}, error {run.value:.2%}")
                 runs[name].append(run)
         for (name, line), style in zip(runs.items(), ("o-", "s--", "^:"), strict=False):
-            time_ax.loglog(list(sizes), [run.cpu for run in line], style, label=name)
-            memory_ax.semilogx(list(sizes), [run.megabytes for run in line], style)
+            reached = list(sizes)[: len(line)]
+            time_ax.loglog(reached, [run.cpu for run in line], style, label=name)
+            memory_ax.semilogx(reached, [run.megabytes for run in line], style)
         for ax in (time_ax, memory_ax):
             ax.minorticks_off()
             ax.set_xticks(list(sizes), map(str, sizes))
@@ -73,6 +76,17 @@ def growth() -> None:
     axes[1, 0].set(ylabel="Peak memory, MB", ylim=(0, None))
     axes[0, 1].legend(frameon=False)
     figure.savefig(Path(__file__).parents[1] / "book" / "scale.png", dpi=130)
+
+
+def last_step() -> None:
+    """Search every window after the 200th batch alone. No step needs more memory."""
+    *past, last = blended(200, 130, 100)
+    model = DriftSVM("no_memory")
+    for batch in past:
+        model.partial_fit(batch.X, batch.y)
+    model.set_params(strategy="adaptive_window")
+    run = measure(lambda: model.partial_fit(last.X, last.y).batch_weights_.sum())
+    print(f"Step 200 with every window: {run}, keeps {run.value:.0f} batches")
 
 
 def flat() -> None:
@@ -113,6 +127,6 @@ def large() -> None:
 
 if __name__ == "__main__":
     warm_up()
-    parts = {"growth": growth, "flat": flat, "ladder": ladder, "large": large}
+    parts = {part.__name__: part for part in (growth, last_step, flat, ladder, large)}
     for part in sys.argv[1:] or parts:
         parts[part]()
