@@ -41,7 +41,7 @@ sphinx:
       exclude-members: set_fit_request, set_partial_fit_request, set_predict_request, set_score_request, set_transform_request
     autodoc_member_order: bysource
     autodoc_typehints: none
-    bibtex_reference_style: author_year
+    bibtex_default_style: unsrt
     copybutton_exclude: .linenos, .gp, .go
     html_css_files: [driftlib.css]
     html_static_path: [book/_static]

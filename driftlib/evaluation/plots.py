@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 if TYPE_CHECKING:
     from driftlib.evaluation.result import Result
@@ -77,7 +77,7 @@ def plot_errors(
         panel.set(xlabel="Batch", ylabel="Error", ylim=(0, None))
         panel.set_title(label(name) if len(streams) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+        panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes[0].legend(frameon=False, ncols=ceil(len(tables[0]) / 6))
     return cast(Figure, axes[0].figure)
 
