@@ -39,7 +39,7 @@ WORDS = np.array(["oil", "gas", "bank", "rate", "corn", "ship"])
 def expected_failures(model):
     if not has_fit_parameter(model, "sample_weight"):
         return {}
-    reason = "It asks for agreement to 1e-7, beyond any SVM solver's tolerance; SVC fails it too."
+    reason = "It asks for agreement to 1e-7, beyond the solvers' tolerance; SVC fails it too."
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }
