@@ -2,7 +2,8 @@
 
 python benchmarks/scale.py [growth] [last_step] [flat] [ladder] [large]
 
-"growth" also draws book/scale.png. Reuters has too few stories for these sizes, so each document
+All of it takes about an hour. "growth" also draws book/scale.png.
+Reuters has too few stories for these sizes, so each document
 here is half the words of one story and half of another of the same topic.
 """
 

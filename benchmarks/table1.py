@@ -99,7 +99,7 @@ def main() -> None:
             print(f"{name:24}{peer} {peer.cpu / ours.cpu:6.1f}x, errors within {gap:.2%}")
             assert gap <= 0.003
 
-    one, two = (measure(lambda jobs=jobs: table1(n_jobs=jobs)) for jobs in (1, 2))
+    one, two = (measure(lambda jobs=jobs: table1(n_jobs=jobs), 3) for jobs in (1, 2))
     print(f"{'whole table, one core':24}{one}")
     print(f"{'whole table, two cores':24}{two} {one.wall / two.wall:6.2f}x in wall time")
     assert one.value.equals(two.value)
