@@ -170,4 +170,5 @@ def forecast_table(streams: Sequence[HyperplaneStream], presets: Sequence[str]) 
             "forecasts per run": len(angles["elman"]) / len(streams),
             "last snapshot": angles["elman"]["snapshot"].mean(),
         } | {name: table["forecast"].mean() for name, table in angles.items()}
-    return pd.DataFrame(rows).T.rename_axis("preset")
+    # The compiled network can differ in its last bit from one build to the next.
+    return pd.DataFrame(rows).T.rename_axis("preset").round(6)
