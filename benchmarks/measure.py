@@ -12,10 +12,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from driftlib import DriftSVM, evaluate
+from driftlib import DriftSVM, WeightedSVM, evaluate
 from driftlib.streams import scenario
+from driftlib.svm.gram import SHARED_ROWS
 from driftlib.text import count_words
 
 
@@ -55,6 +58,7 @@ def warm_up() -> None:
     """Load the compiled code and the stories, and name the machine."""
     count_words("b2b")
     evaluate(DriftSVM(), scenario("A")[:3])
+    WeightedSVM(solver="smo").fit(sparse.eye(SHARED_ROWS + 2), np.arange(SHARED_ROWS + 2) % 2)
     names = [
         line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line
     ]

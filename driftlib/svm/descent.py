@@ -6,23 +6,21 @@ import numpy as np
 
 from driftlib._compiled import compiled
 
-MAX_BLOCK = 2**17  # rows at a time
 _OVERSHOOT = 1.25  # stepping past the best point of a pair saves a fifth of the steps
 
 # A search for the best row is one integer maximum, which vectorises: the row's number replaces
 # the last bits of its float32 score. The two digits that remain are enough to choose by.
-_ROW_BITS = np.int32(MAX_BLOCK - 1)
+_ROW_BITS = np.int32(2**17 - 1)
 _SCORE_BITS = ~_ROW_BITS
 _BLOCKED = np.float32(1e30)
 
 
 class Products(NamedTuple):
-    """A cache of the rows of a float32 Gram matrix."""
+    """The rows of a float32 Gram matrix, each computed when it is first needed."""
 
-    cache: np.ndarray
-    line_of_row: np.ndarray  # −1 for a row that is not in the cache
-    row_in_line: np.ndarray
-    next_line: np.ndarray  # one number: the line to be overwritten next
+    lines: np.ndarray  # filled from the top, so that the rest takes no memory
+    line_of_row: np.ndarray  # −1 for a row that has not been needed yet
+    next_line: np.ndarray  # one number
     diagonal: np.ndarray
     # The examples, row by row.
     row_starts: np.ndarray
@@ -58,11 +56,11 @@ def descend(
         cannot_fall[k] = 0 if beta[k] > low[k] else _BLOCKED
         i = np.int32(k) if g[k] - cannot_rise[k] > g[i] - cannot_rise[i] else i
     for steps in range(max_steps):
-        row_i = _product_row(products, offset + i, offset + i)[offset:]
+        row_i = _product_row(products, offset + i)[offset:]
         j, gap = _best_partner(g, cannot_fall, diagonal, row_i, g[i], diagonal[i])
         if gap < tolerance:
             return steps
-        row_j = _product_row(products, offset + j, offset + i)[offset:]
+        row_j = _product_row(products, offset + j)[offset:]
 
         rise, fall = high[i] - beta[i], beta[j] - low[j]
         curvature = max(diagonal[i] + diagonal[j] - 2 * row_i[j], 1e-30)
@@ -119,22 +117,17 @@ def _update(
 
 
 @compiled(inline="always")
-def _product_row(products: Products, i: Any, in_use: Any) -> np.ndarray:
-    """Return row i's dot products. The oldest line makes room, unless it is row ``in_use``."""
+def _product_row(products: Products, i: Any) -> np.ndarray:
     if products.line_of_row[i] < 0:
-        _fill_line(products, i, in_use)
-    return products.cache[products.line_of_row[i]]
+        _fill_line(products, i)
+    return products.lines[products.line_of_row[i]]
 
 
 @compiled(fastmath=True)
-def _fill_line(p: Products, i: int, in_use: int) -> None:
-    line = p.next_line[0]
-    if line == p.line_of_row[in_use]:
-        line = (line + 1) % len(p.cache)
-    if p.row_in_line[line] >= 0:
-        p.line_of_row[p.row_in_line[line]] = -1
-    p.line_of_row[i], p.row_in_line[line], p.next_line[0] = line, i, (line + 1) % len(p.cache)
-    row = p.cache[line]
+def _fill_line(p: Products, i: int) -> None:
+    p.line_of_row[i] = p.next_line[0]
+    p.next_line[0] += 1
+    row = p.lines[p.line_of_row[i]]
     row[:] = 0
     for at in range(p.row_starts[i], p.row_starts[i + 1]):
         column, value = p.row_columns[at], p.row_values[at]

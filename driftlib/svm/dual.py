@@ -14,7 +14,6 @@ from driftlib.svm.smo import solve_smo
 
 TOLERANCE = 1e-3  # on the scores' distance from the optimality conditions, as in libsvm
 _NEGLIGIBLE = 1e-8  # of the largest weight; a thinner box only upsets the interior-point method
-_STEPS_PER_ROW = 200  # text needs about 3
 
 
 @dataclass(frozen=True)
@@ -62,26 +61,17 @@ def solve(
     few columns, where SMO can need millions of steps and cvxopt's QP is cheap. A solver that
     does not reach the optimum hands over to the other.
     """
-    upper = np.where(upper > _NEGLIGIBLE * upper.max(), upper, 0.0)
-    active = upper > 0
+    active = _active(upper)
+    upper = np.where(active, upper, 0.0)
     if np.ptp(y[active]) == 0:  # one class: predict it
         sign, nothing = float(y[active][0]), np.zeros(gram.n_rows)
         coef = np.zeros(gram.X.shape[1])
         return Solution(y, upper, nothing, nothing > 0, coef, sign, nothing + sign)
 
-    shape = int(active.sum()), len(gram.used_columns)
-    qp_possible = qp.fits_in_memory(*shape)
-    few_columns = qp.is_low_rank(*shape) and shape[1] <= 200 and qp_possible
-    if solver == "cvxopt" or (solver == "auto" and few_columns):
-        methods = ["cvxopt", "smo"]
-    else:
-        methods = ["smo", "cvxopt"] if qp_possible else ["smo"]
-
     attempts = []
-    for method in methods:
+    for method in _methods(gram, active, solver):
         if method == "smo":
-            max_steps = 5_000 + _STEPS_PER_ROW * shape[0]
-            alpha, converged = solve_smo(gram, y, upper, start, tolerance, max_steps)
+            alpha, converged = solve_smo(gram, y, upper, start, tolerance)
             solution = _completed(gram, y, upper, alpha, alpha > 0)
         else:
             alpha, multipliers = np.zeros((2, gram.n_rows))
@@ -98,6 +88,26 @@ def solve(
         stacklevel=2,
     )
     return min(attempts, key=lambda attempt: attempt.primal_objective)
+
+
+def runs_without_gram(gram: Gram, upper: np.ndarray, solver: str) -> bool:
+    """Tell whether :func:`solve` would start with the method for large problems."""
+    active = _active(upper)
+    return bool(active[: gram.first_shared].any()) and _methods(gram, active, solver)[0] == "smo"
+
+
+def _active(upper: np.ndarray) -> np.ndarray:
+    return upper > _NEGLIGIBLE * upper.max()
+
+
+def _methods(gram: Gram, active: np.ndarray, solver: str) -> list[str]:
+    """Return the solvers to try, in order."""
+    shape = int(active.sum()), len(gram.used_columns)
+    qp_possible = qp.fits_in_memory(*shape)
+    few_columns = qp.is_low_rank(*shape) and shape[1] <= 200 and qp_possible
+    if solver == "cvxopt" or (solver == "auto" and few_columns):
+        return ["cvxopt", "smo"]
+    return ["smo", "cvxopt"] if qp_possible else ["smo"]
 
 
 def _completed(

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from driftlib._compiled import compiled
+from driftlib.svm.coordinates import Centred
 from driftlib.svm.descent import Products
 
 SHARED_ROWS = 5_000  # the newest rows, whose dot products all fits share: 100 MB
-CACHE_BYTES = 512 * 2**20  # for the dot products of one block of a larger problem
 
 
 class Gram:
@@ -50,7 +50,15 @@ class Gram:
     @cached_property
     def products(self) -> Products:
         """Dot products among the rows from ``first_shared`` on."""
-        return products_of(self.X[self.first_shared :] if self.first_shared else self.X)
+        return _products_of(self.X[self.first_shared :] if self.first_shared else self.X)
+
+    @cached_property
+    def centred(self) -> Centred:
+        mean = self.X.T @ np.full(self.n_rows, 1 / self.n_rows)
+        mean_squared = float(mean @ mean)
+        along_mean = self.X @ mean - mean_squared
+        squared_norms = np.maximum(self.squared_norms - 2 * along_mean - mean_squared, 0)
+        return Centred(*_arrays(self.X), len(mean), squared_norms, along_mean, mean_squared)
 
     def scores(self, beta: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Return w = Σ βᵢxᵢ, and w·x for each row. Both β and the result start at row ``first``."""
@@ -58,25 +66,21 @@ class Gram:
         return _scores(X.indptr[first:], X.indices, X.data, X.shape[1], beta)
 
 
-def products_of(X: sparse.csr_matrix) -> Products:
+def _products_of(X: sparse.csr_matrix) -> Products:
     n_rows, n_columns = X.shape
-    n_lines = min(n_rows, max(2, CACHE_BYTES // (4 * n_rows)))
-    cache = np.empty((n_lines, n_rows), dtype=np.float32)
-    line_of_row, row_in_line = np.full(n_rows, -1), np.full(n_lines, -1)
-    if X.nnz > n_rows * n_columns / 4 and n_lines == n_rows:  # dense: all at once, by BLAS
+    lines, line_of_row = np.empty((n_rows, n_rows), dtype=np.float32), np.full(n_rows, -1)
+    if X.nnz > n_rows * n_columns / 4:  # dense: all at once, by BLAS
         # Σβ = 0 makes the problem blind to a shift, and centring saves float32's few digits.
         dense = X.toarray()
         dense = (dense - dense.mean(axis=0)).astype(np.float32)
-        np.matmul(dense, dense.T, out=cache)
-        line_of_row[:] = row_in_line[:] = np.arange(n_rows)
+        np.matmul(dense, dense.T, out=lines)
+        line_of_row[:] = np.arange(n_rows)
         X = sparse.csr_matrix(X.shape)
-        diagonal = cache.diagonal().copy()
+        diagonal = lines.diagonal().copy()
     else:
         diagonal = _row_sums(X, X.data**2).astype(np.float32)
     X, next_line = X.astype(np.float32), np.zeros(1, dtype=int)
-    return Products(
-        cache, line_of_row, row_in_line, next_line, diagonal, *_arrays(X), *_index_columns(X)
-    )
+    return Products(lines, line_of_row, next_line, diagonal, *_arrays(X), *_index_columns(X))
 
 
 def _row_sums(X: sparse.csr_matrix, values: np.ndarray) -> np.ndarray:

@@ -4,19 +4,21 @@ It works on βᵢ = yᵢαᵢ, which lies between low and high, and on the gradi
 optimum is reached when no β that can rise has a larger gradient than a β that can fall. The
 largest such difference is the gap.
 
-The inner loop runs in float32. The outer loop recomputes the gradient from X in float64 and
-decides when to stop, so rounding in the inner loop costs time but never accuracy. Where
-the rows are too many for one Gram matrix, the outer loop also picks a block of them to work on.
+The outer loop, here, recomputes the gradient from X in float64 and decides when to stop, so
+rounding and shortcuts in an inner loop cost time but never accuracy. The inner loop moves pairs on
+a float32 Gram matrix, or, where the rows are too many for one, single coordinates.
 """
 
 import numpy as np
 
 from driftlib._compiled import compiled
-from driftlib.svm.descent import MAX_BLOCK, descend
-from driftlib.svm.gram import Gram, products_of
+from driftlib.svm.coordinates import descend_singly
+from driftlib.svm.descent import descend
+from driftlib.svm.gram import Gram
 
-_NEWCOMERS = 2048
 _MAX_ROUNDS = 300
+_PAIR_STEPS_PER_ROW = 200  # text needs about 3
+_SINGLE_STEPS_PER_ROW = 2000  # text needs about 10, and text with contrary labels 500
 
 
 def solve_smo(
@@ -25,46 +27,31 @@ def solve_smo(
     upper: np.ndarray,
     start: np.ndarray | None,
     tolerance: float,
-    max_steps: int,
 ) -> tuple[np.ndarray, bool]:
-    """Return α, and whether the gap fell below the tolerance within ``max_steps`` steps."""
+    """Return α, and whether the gap fell below the tolerance before the steps ran out."""
     first = int(np.argmax(upper > 0))
     y, upper = y[first:], upper[first:]
     beta, low, high = _feasible_start(
         y, upper, np.zeros(len(y)) if start is None else start[first:]
     )
-    in_blocks = first < gram.first_shared
+    in_pairs = first >= gram.first_shared
+    per_row = _PAIR_STEPS_PER_ROW if in_pairs else _SINGLE_STEPS_PER_ROW
+    steps = 5_000 + per_row * np.count_nonzero(upper)
     for _ in range(_MAX_ROUNDS):
         gradient = y - gram.scores(beta, first)[1] if beta.any() else y.copy()
         top, bottom = _extremes(gradient, beta, low, high)
-        if top - bottom < tolerance or max_steps <= 0:
+        if top - bottom < tolerance or steps <= 0:
             break
-        gradient = (gradient - (top + bottom) / 2).astype(np.float32)
-        if in_blocks:
-            rows = _block(gradient, beta, low, high)
-            part = beta[rows]
-            products = products_of(gram.X[first + rows])
-            enough = max(0.9 * tolerance, (top - bottom) / 10)
-            max_steps -= descend(
-                products, 0, gradient[rows], part, low[rows], high[rows], enough, max_steps
-            )
-            beta[rows] = part
+        gradient -= (top + bottom) / 2
+        if in_pairs:
+            offset, gradient = first - gram.first_shared, gradient.astype(np.float32)
+            enough = 0.9 * tolerance
+            steps -= descend(gram.products, offset, gradient, beta, low, high, enough, steps)
         else:
-            offset = first - gram.first_shared
-            max_steps -= descend(
-                gram.products, offset, gradient, beta, low, high, 0.9 * tolerance, max_steps
-            )
+            enough = max(0.8 * tolerance, (top - bottom) / 100)  # then look at the resting rows
+            steps -= descend_singly(gram.centred, first, gradient, beta, low, high, enough, steps)
+            beta = _feasible_start(y, upper, np.abs(beta))[0]
     return np.concatenate([np.zeros(first), np.abs(beta)]), top - bottom < tolerance
-
-
-def _block(gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Choose the rows strictly inside their box, and those that most want to rise and to fall."""
-    free = np.flatnonzero((low < beta) & (beta < high))
-    free = free[np.argsort(-np.abs(gradient[free]))[: MAX_BLOCK // 2]]
-    half = min(max(_NEWCOMERS, len(free)) // 2, len(beta) - 1)
-    rising = np.argpartition(np.where(beta < high, -gradient, np.inf), half)[:half]
-    falling = np.argpartition(np.where(beta > low, gradient, np.inf), half)[:half]
-    return np.unique(np.concatenate([free, rising, falling]))
 
 
 def _feasible_start(y: np.ndarray, upper: np.ndarray, alpha: np.ndarray) -> tuple:

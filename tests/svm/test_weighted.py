@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 from driftlib import LtcVectorizer, WeightedSVM
 from driftlib.streams import scenario
-from driftlib.svm import dual, gram, qp
+from driftlib.svm import dual, gram, qp, smo
 
 SOLVERS = ["cvxopt", "smo"]
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
@@ -38,10 +38,17 @@ def test_cvxopt_smo_and_libsvm_agree(seed, monkeypatch):
     X, y, weights, C = random_problem(seed)
     objective, scores = libsvm(X, y, weights, C)
     assert objective > 0
-    for solver, other in [("cvxopt", "dual.solve_smo"), ("smo", "qp.solve_qp")]:
-        with monkeypatch.context() as patch:  # each solver on its own, however long it takes
-            patch.setattr(f"driftlib.svm.{other}", None)
-            patch.setattr(dual, "_STEPS_PER_ROW", 10**6)
+    monkeypatch.setattr(smo, "_PAIR_STEPS_PER_ROW", 10**6)
+    monkeypatch.setattr(smo, "_SINGLE_STEPS_PER_ROW", 10**6)
+    for solver, shared_rows, others in [
+        ("cvxopt", 100, ["dual.solve_smo"]),
+        ("smo", 100, ["qp.solve_qp", "smo.descend_singly"]),
+        ("smo", 1, ["qp.solve_qp", "smo.descend"]),
+    ]:
+        with monkeypatch.context() as patch:  # each method on its own, however long it takes
+            patch.setattr(gram, "SHARED_ROWS", shared_rows)
+            for other in others:
+                patch.setattr(f"driftlib.svm.{other}", None)
             svm = WeightedSVM(C, solver).fit(X, y, weights)
         assert svm.objective_ == pytest.approx(objective, rel=1e-4)
         np.testing.assert_allclose(svm.decision_function(X), scores, atol=1e-2)
@@ -56,20 +63,46 @@ def news():
     return X, np.concatenate([batch.y for batch in batches])
 
 
-@pytest.mark.parametrize("cache_lines", [2, 40, 10_000])
-def test_smo_alone_solves_text_in_blocks_and_with_any_cache(news, cache_lines, monkeypatch):
-    X, y = news
-    expected = WeightedSVM(1000, "cvxopt").fit(X, y)
+@pytest.fixture
+def no_gram(monkeypatch):
+    """Treat every problem as too large for a Gram matrix."""
     monkeypatch.setattr(qp, "fits_in_memory", lambda *shape: False)
-    monkeypatch.setattr(gram, "SHARED_ROWS", 100)
-    monkeypatch.setattr(gram, "CACHE_BYTES", 4 * len(y) * cache_lines)
-    monkeypatch.setattr("driftlib.svm.smo._NEWCOMERS", 32)
-    svm = WeightedSVM(1000, "smo").fit(X, y)
-    assert svm.objective_ == pytest.approx(expected.objective_, rel=1e-4)
-    np.testing.assert_allclose(svm.decision_function(X), expected.decision_function(X), atol=1e-2)
+    monkeypatch.setattr(gram, "SHARED_ROWS", 1)
 
 
-def test_a_warm_start_from_anywhere_reaches_the_same_optimum(news):
+@pytest.mark.parametrize("C", [1e-6, 0.01, 1, 1000])
+def test_text_is_solved_without_a_gram_matrix(news, no_gram, C):
+    X, y = news
+    objective, scores = libsvm(X, y, np.ones(len(y)), C)
+    svm = WeightedSVM(C, "smo").fit(X, y)
+    assert svm.objective_ == pytest.approx(objective, rel=1e-4)
+    np.testing.assert_allclose(svm.decision_function(X), scores, atol=1e-2)
+
+
+def test_rows_far_from_the_origin_are_solved_without_a_gram_matrix(no_gram):
+    X, y = noisy_columns()
+    objective, scores = libsvm(X, y, np.ones(len(y)), 0.1)
+    svm = WeightedSVM(0.1, "smo").fit(X + 1000, y)
+    assert svm.objective_ == pytest.approx(objective, rel=1e-4)
+    np.testing.assert_allclose(svm.decision_function(X + 1000), scores, atol=1e-2)
+
+
+def test_identical_rows_of_both_classes_are_solved_without_a_gram_matrix(no_gram):
+    svm = WeightedSVM(10, "smo").fit(np.ones((7, 2)), [0, 0, 0, 0, 1, 1, 1])
+    np.testing.assert_allclose(svm.alpha_, [7.5] * 4 + [10] * 3, atol=1e-2)
+
+
+def test_a_large_problem_that_runs_out_of_steps_warns(news, no_gram, monkeypatch):
+    monkeypatch.setattr(smo, "_SINGLE_STEPS_PER_ROW", 1)
+    X, y = news
+    with pytest.warns(ConvergenceWarning, match="lower C"):
+        svm = WeightedSVM(1e6, "smo").fit(sparse.vstack([X, X]), np.append(y, 1 - y))
+    assert svm.alpha_ @ (2 * np.append(y, 1 - y) - 1) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("shared_rows", [1, 5000])
+def test_a_warm_start_from_anywhere_reaches_the_same_optimum(news, shared_rows, monkeypatch):
+    monkeypatch.setattr(gram, "SHARED_ROWS", shared_rows)
     X, y = news
     problem = gram.Gram(X), 2.0 * y - 1, np.repeat([0, 0.1, 10, 1000], 130)
     start = np.random.default_rng(0).random(len(y)) * 5
