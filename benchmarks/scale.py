@@ -1,22 +1,24 @@
 """Time and memory on streams and fits far larger than the paper's.
 
-python benchmarks/scale.py [growth] [last_step] [flat] [ladder] [large]
+python benchmarks/scale.py [growth] [screening] [flat] [ladder] [large]
 
-All of it takes about an hour. "growth" also draws book/scale.png.
+All of it takes about half an hour. "growth" also draws book/scale.png.
 Reuters has too few stories for these sizes, so each document
 here is half the words of one story and half of another of the same topic.
 """
 
 import sys
 import time
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import matplotlib.pyplot as plt
 import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftSVM, LtcVectorizer, WeightedSVM, evaluate
-from driftlib.strategies import AdaptiveWindow
+from driftlib.strategies import AdaptiveWindow, History
 from driftlib.streams import Stream, scenario
 
 
@@ -60,15 +62,12 @@ def growth() -> None:
         for shape in sizes.values():
             stream = blended(*shape)
             for name in runs:
-                if name == "every window" and len(stream) > 100:
-                    continue  # hours; see last_step
                 run = measure(lambda model=models[name], stream=stream: error_of(model, stream))
                 print(f"{shape[0]:4} x {shape[1]:4} {name:15}{run}, error {run.value:.2%}")
                 runs[name].append(run)
         for (name, line), style in zip(runs.items(), ("o-", "s--", "^:"), strict=False):
-            reached = list(sizes)[: len(line)]
-            time_ax.loglog(reached, [run.cpu for run in line], style, label=name)
-            memory_ax.semilogx(reached, [run.megabytes for run in line], style)
+            time_ax.loglog(list(sizes), [run.cpu for run in line], style, label=name)
+            memory_ax.semilogx(list(sizes), [run.megabytes for run in line], style)
         for ax in (time_ax, memory_ax):
             ax.minorticks_off()
             ax.set_xticks(list(sizes), map(str, sizes))
@@ -79,15 +78,24 @@ def growth() -> None:
     figure.savefig(Path(__file__).parents[1] / "book" / "scale.png", dpi=130)
 
 
-def last_step() -> None:
-    """Search every window after the 200th batch alone. No step needs more memory."""
-    *past, last = blended(200, 130, 100)
-    model = DriftSVM("no_memory")
-    for batch in past:
-        model.partial_fit(batch.X, batch.y)
-    model.set_params(strategy="adaptive_window")
-    run = measure(lambda: model.partial_fit(last.X, last.y).batch_weights_.sum())
-    print(f"Step 200 with every window: {run}, keeps {run.value:.0f} batches")
+def screening() -> None:
+    """Search as if histories were long from the second batch on, with and without giving up."""
+    streams = [scenario(name, seed) for name in "ABC" for seed in range(10)]
+
+    def choices() -> np.ndarray:
+        chosen = []
+        for stream in streams:
+            models = DriftSVM("adaptive_window"), DriftSVM("global_weights")
+            for batch, model in product(stream, models):
+                chosen.append(model.partial_fit(batch.X, batch.y).batch_weights_.sum())
+        return np.array(chosen)
+
+    with patch("driftlib.svm.gram.SHARED_ROWS", 130):
+        quick = measure(choices)
+        with patch.object(History, "_clearly_worse", lambda *args: False):
+            full = measure(choices)
+    print(f"Giving up on clear losers {quick}\nFinishing every fit       {full}")
+    print(f"{(quick.value != full.value).sum()} of {len(full.value)} choices differ")
 
 
 def flat() -> None:
@@ -121,13 +129,13 @@ def large() -> None:
     X = LtcVectorizer().fit_transform(texts)
     del texts
     noisy = y ^ (np.random.default_rng(0).random(len(y)) < 0.03)
-    for name, labels, C in [("clean", y, 1), ("clean", y, 1000), ("3% wrong", noisy, 1)]:
+    for (name, labels), C in product([("clean", y), ("3% wrong", noisy)], (1, 1000)):
         run = measure(lambda labels=labels, C=C: len(WeightedSVM(C).fit(X, labels).support_))
         print(f"100,000 documents, {name} labels, C = {C}: {run}, {run.value} support vectors")
 
 
 if __name__ == "__main__":
     warm_up()
-    parts = {part.__name__: part for part in (growth, last_step, flat, ladder, large)}
+    parts = {part.__name__: part for part in (growth, screening, flat, ladder, large)}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -40,5 +40,9 @@ def best_of(candidates: Iterable[np.ndarray], history: History) -> np.ndarray:
 
     Pass the candidates from the shortest memory to the longest: ties then keep more data.
     """
-    fits = [history.fit(weights) for weights in candidates]
-    return min(reversed(fits), key=lambda fit: fit.estimated_error).weights
+    others = iter(candidates)
+    best = history.fit(next(others))
+    for weights in others:
+        if not history._clearly_worse(weights, best):
+            best = min(history.fit(weights), best, key=lambda fit: fit.estimated_error)
+    return best.weights

@@ -10,8 +10,11 @@ from numpy.typing import ArrayLike
 from driftlib._sharing import digest, shared
 from driftlib._validation import check_choice, check_number
 from driftlib.strategies.archive import Archive
-from driftlib.svm.dual import Solution, check_settings, solve
+from driftlib.svm.dual import Solution, check_settings, runs_without_gram, solve
 from driftlib.svm.estimates import Estimate, leave_one_out_errors, summarize, xi_alpha_values
+
+_ROUGH_TOLERANCES = (4.0, 1.0, 0.25)
+_CLEAR_SHARE, _CLEAR_ROWS = 0.05, 4  # of the newest batch; a clear lead is the larger of the two
 
 
 class Fit:
@@ -84,6 +87,8 @@ class History:
         self._solved: dict[bytes, Solution] = shared(("solved", archive.key, C, solver), dict)
         self._earlier: list[Fit] = shared(("fits", archive.key, C, solver, digest(signs)), list)
         self._fits: dict[bytes, Fit] = {}
+        self._rough: list[Fit] = []  # the latest unfinished fit, as a start for the next
+        self._rho = rho if estimate == "xi_alpha" else None
         newest = np.arange(self._starts[-2], self._starts[-1])
 
         # A closure, as a fit that pointed back here would keep the Gram matrix from being freed.
@@ -107,6 +112,30 @@ class History:
             self._earlier.append(self._fits[key])
         return self._fits[key]
 
+    def _clearly_worse(self, weights: ArrayLike, best: Fit) -> bool:
+        """Tell whether a rough solution already shows that these weights lose to the best.
+
+        On a long history, nearly all the time would go into finishing windows that mix two
+        concepts. A row counts here only if ξα flags it by more than the solution's tolerance.
+        That is strong evidence but no proof, so smaller problems are always finished.
+        """
+        weights = self._checked(weights)
+        upper = np.repeat(self._C * weights, self.sizes)
+        if self._rho is None or not runs_without_gram(self._gram, upper, self._solver):
+            return False
+        size = self.sizes[-1]
+        limit = best.estimate.flagged.sum() + max(_CLEAR_SHARE * size, _CLEAR_ROWS)
+        for tolerance in _ROUGH_TOLERANCES:
+            start = self._start(weights)
+            rough = solve(self._gram, self._signs, upper, self._solver, start, tolerance)
+            self._rough = [Fit(weights, rough, self._starts, self._estimate)]
+            values = xi_alpha_values(self._gram, rough, self._rho)[-size:]
+            if (values >= 1 + tolerance).sum() > limit:
+                return True
+            if (values >= 1).sum() <= limit:
+                break
+        return False
+
     def _solution(self, weights: np.ndarray) -> Solution:
         upper = np.repeat(self._C * weights, self.sizes)
         key = digest(weights, np.packbits(self._signs[upper > 0] > 0))
@@ -118,10 +147,10 @@ class History:
         return solution if solution.y is self._signs else replace(solution, y=self._signs)
 
     def _start(self, weights: np.ndarray) -> np.ndarray | None:
-        if not self._earlier:
+        if not (fits := self._earlier + self._rough):
             return None
-        distances = np.abs(np.array([fit.weights for fit in self._earlier]) - weights).sum(axis=1)
-        return self._earlier[np.argmin(distances)]._solution.alpha
+        distances = np.abs(np.array([fit.weights for fit in fits]) - weights).sum(axis=1)
+        return fits[np.argmin(distances)]._solution.alpha
 
     def _checked(self, weights: ArrayLike) -> np.ndarray:
         weights = np.array(weights, dtype=float)

@@ -19,6 +19,9 @@ class ScriptedHistory:
     def __len__(self):
         return len(self.ages)
 
+    def _clearly_worse(self, weights, best):
+        return False
+
     def fit(self, weights):
         weights = np.array(weights, dtype=float)
         self.asked.append(weights)
@@ -99,6 +102,34 @@ def test_a_window_is_libsvm_on_its_rows_with_the_vocabulary_of_all(shift):
 def test_the_window_drops_the_old_interest(shift, estimate):
     model = DriftSVM(estimate=estimate).fit(*stacked(shift[:3]))
     assert model.batch_weights_.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(("name", "n_batches"), [("A", 13), ("B", 15), ("C", 13)])
+@pytest.mark.parametrize("strategy", [s.AdaptiveWindow(), s.GlobalWeights()], ids=str)
+def test_a_long_search_skips_fits_and_chooses_alike(name, n_batches, strategy, monkeypatch):
+    batches = scenario(name, seed=2)[4:n_batches]
+    X, y = np.concatenate([b.X for b in batches]), np.concatenate([b.y for b in batches])
+    finished = []
+
+    class Counting(s.Strategy):
+        def weights(self, history):
+            weights = strategy.weights(history)
+            finished.append(len(history._fits))
+            return weights
+
+    def learn():
+        finished.clear()
+        model = DriftSVM(Counting()).fit(X, y, np.arange(len(y)) // 130)
+        return model, sum(finished)
+
+    exhaustive, n_exhaustive = learn()
+    monkeypatch.setattr("driftlib.svm.gram.SHARED_ROWS", 130)
+    screened, n_screened = learn()
+    assert n_screened < n_exhaustive
+    np.testing.assert_array_equal(screened.batch_weights_, exhaustive.batch_weights_)
+    np.testing.assert_allclose(
+        screened.decision_function(X), exhaustive.decision_function(X), atol=1e-2
+    )
 
 
 def test_no_decay_is_full_memory(shift):
