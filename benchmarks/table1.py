@@ -77,6 +77,19 @@ def one_step(X: sparse.csr_matrix, y: np.ndarray, size: int, precomputed: bool) 
     return [fit(tuple(weights))[1][-1] for weights in strategies]
 
 
+def two_cores(turns: int = 9) -> None:
+    """Take turns, as the machine's speed wanders, and report the pair with the median ratio."""
+    pairs = [
+        [measure(lambda jobs=jobs: table1(n_jobs=jobs)) for jobs in (1, 2)] for _ in range(turns)
+    ]
+    pairs.sort(key=lambda pair: pair[0].wall / pair[1].wall)
+    one, two = pairs[turns // 2]
+    print(f"{'whole table, one core':24}{one}")
+    print(f"{'whole table, two cores':24}{two} {one.wall / two.wall:6.2f}x in wall time")
+    print("All turns:", *(f"{one.wall / two.wall:.2f}" for one, two in pairs))
+    assert one.value.equals(two.value)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenarios", default="A")
@@ -99,10 +112,7 @@ def main() -> None:
             print(f"{name:24}{peer} {peer.cpu / ours.cpu:6.1f}x, errors within {gap:.2%}")
             assert gap <= 0.003
 
-    one, two = (measure(lambda jobs=jobs: table1(n_jobs=jobs), 3) for jobs in (1, 2))
-    print(f"{'whole table, one core':24}{one}")
-    print(f"{'whole table, two cores':24}{two} {one.wall / two.wall:6.2f}x in wall time")
-    assert one.value.equals(two.value)
+    two_cores()
 
 
 if __name__ == "__main__":

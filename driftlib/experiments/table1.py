@@ -1,8 +1,10 @@
 """Klinkenberg and Rüping's experiment (section 5)."""
 
+import gc
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 from joblib import parallel_config
@@ -37,11 +39,22 @@ def run_scenarios(
     check_integer("trials", trials, minimum=1)
     learners = {name: DriftSVM(name, C=C, solver=solver) for name in strategies}
     streams = [scenario(name, seed + run) for name in scenarios for run in range(trials)]
-    # A forked worker starts at once, where a new one imports for seconds. With threads about,
-    # as in Jupyter, forking is unsafe.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    with parallel_config("multiprocessing" if can_fork else "loky"):
+    with _quick_workers():
         return evaluate(learners, streams, n_jobs=n_jobs, progress=progress)
+
+
+@contextmanager
+def _quick_workers() -> Iterator[None]:
+    """Fork the workers where that is safe, as new ones would spend seconds on imports."""
+    if sys.platform != "linux" or threading.active_count() > 1:  # as in Jupyter
+        yield
+        return
+    gc.freeze()  # or the collector walks every imported module, here and in each worker
+    try:
+        with parallel_config("multiprocessing"):
+            yield
+    finally:
+        gc.unfreeze()
 
 
 def as_table(result: Result) -> pd.DataFrame:

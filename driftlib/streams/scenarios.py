@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -131,14 +131,8 @@ class Scenario:
         return {topic: given.get(topic, np.zeros(shape)) for topic in self.sizes}, shape[0]
 
     def _sample(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        corpus = _reuters_with_text() if self.corpus is None else self.corpus
-        pools: dict[Any, list[str]] = {topic: [] for topic in self.sizes}
-        seen = set()
-        for text, tags in zip(corpus.texts, corpus.topics, strict=True):
-            own = [topic for topic in pools if topic in tags]
-            if own and text not in seen and len(tags.intersection(self.relevance)) < 2:
-                seen.add(text)
-                pools[own[0]].append(text)
+        wanted = tuple(self.sizes), frozenset(self.relevance)
+        pools = _reuters_pools(*wanted) if self.corpus is None else _pools(self.corpus, *wanted)
         texts, topics = [], []
         for topic, size in self.sizes.items():
             check_integer(f"The size of {topic!r}", size, minimum=1)
@@ -150,6 +144,23 @@ class Scenario:
             texts += [pools[topic][i] for i in rng.choice(len(pools[topic]), size, replace=False)]
             topics += [topic] * size
         return np.array(texts, dtype=object), np.array(topics, dtype=object)
+
+
+def _pools(corpus: Corpus, topics: tuple, of_interest: frozenset) -> dict[Any, list[str]]:
+    """Return the texts that can be drawn for each topic."""
+    pools: dict[Any, list[str]] = {topic: [] for topic in topics}
+    seen = set()
+    for text, tags in zip(corpus.texts, corpus.topics, strict=True):
+        own = [topic for topic in topics if topic in tags]
+        if own and text not in seen and len(of_interest.intersection(tags)) < 2:
+            seen.add(text)
+            pools[own[0]].append(text)
+    return pools
+
+
+@lru_cache(maxsize=8)
+def _reuters_pools(topics: tuple, of_interest: frozenset) -> dict[Any, list[str]]:
+    return _pools(_reuters_with_text(), topics, of_interest)
 
 
 @cache
