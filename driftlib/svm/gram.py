@@ -96,7 +96,7 @@ def _index_columns(X: sparse.csr_matrix) -> tuple[np.ndarray, ...]:
     return slots, frequent, *_arrays(columns)
 
 
-def _arrays(X: Any) -> tuple[np.ndarray, ...]:
+def _arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return X.indptr.astype(np.uint32), X.indices.astype(np.uint32), X.data
 
 

@@ -36,7 +36,7 @@ def solve_smo(
     )
     in_pairs = first >= gram.first_shared
     per_row = _PAIR_STEPS_PER_ROW if in_pairs else _SINGLE_STEPS_PER_ROW
-    steps = 5_000 + per_row * np.count_nonzero(upper)
+    steps = 5_000 + per_row * int(np.count_nonzero(upper))
     for _ in range(_MAX_ROUNDS):
         gradient = y - gram.scores(beta, first)[1] if beta.any() else y.copy()
         top, bottom = _extremes(gradient, beta, low, high)
