@@ -40,15 +40,18 @@ LEARNERS = {
 }
 
 
-def streams(runs: int, seed: int, portion: int) -> list[Stream]:
-    """Draw runs for four pairs of topics. After each change, the labels come in portions."""
+def streams(runs: int, seed: int, portion: int, drift: bool = True) -> list[Stream]:
+    """Draw runs for four pairs of topics. After each change, the labels come in portions.
+
+    Without drift the stories and portions are the same, but the first interest never leaves.
+    """
     check_integer("portion", portion, minimum=1)
     if WINDOW % portion:
         raise ValueError(f"portion must divide {WINDOW}, which {portion} does not.")
-    drawn = []
+    drawn, first = [], _FIRST_TOPIC if drift else [1.0] * len(_FIRST_TOPIC)
     for topics in (PAPER_TOPICS, *SET_ASIDE_TOPICS):
         for run in seeds(runs, seed):
-            whole = two_topics(topics, _FIRST_TOPIC, "").stream(run)[: _CHANGES[-1] + 1]
+            whole = two_topics(topics, first, "").stream(run)[: _CHANGES[-1] + 1]
             batches: list[tuple] = []
             changes = []
             for t, (X, y, _) in enumerate(whole):
@@ -91,6 +94,12 @@ def costs(scores: pd.DataFrame, recovered: float) -> pd.DataFrame:
             "labels to recover": low[0] if len(low) else np.nan,
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["interest", "learner"])
+
+
+def errors_without_change(runs: int, seed: int, portion: int) -> float:
+    """Return the mean avoidable errors on the return's stories, had the interest never left."""
+    scores = after_changes(streams(runs, seed, portion, drift=False), learners=["memory"])
+    return float(costs(scores, recovered=0)["avoidable"]["returning", "memory"])
 
 
 def errors_saved(scores: pd.DataFrame, interest: str) -> Interval:

@@ -36,6 +36,14 @@ def test_each_ablation_changes_the_learner_and_none_is_the_learner_itself():
         assert np.array_equal(scores, whole) == (name == "everything"), name
 
 
+def test_the_control_for_a_return_differs_only_while_the_interest_is_away():
+    moving, steady = (recovery.streams(1, 0, 40, drift)[0] for drift in (True, False))
+    pairs = list(zip(moving, steady, strict=True))
+    assert all((one.X == other.X).all() for one, other in pairs)
+    differing = [t for t, (one, other) in enumerate(pairs) if (one.y != other.y).any()]
+    assert differing == list(range(*moving.changes))
+
+
 def test_recovery_counts_the_labels_that_have_arrived():
     stream = recovery.streams(1, 0, portion=40)[0]
     scores = recovery.after_changes([stream], delay=1, learners=["restart"])
