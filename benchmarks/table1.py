@@ -1,6 +1,6 @@
 """Table 1, from text to table: driftlib beside the same experiment on scikit-learn's SVC.
 
-python benchmarks/table1.py [--scenarios ABC] [--trials 4] [--skip-sparse]
+python benchmarks/table1.py [--scenarios A] [--trials 4] [--skip-sparse]
 """
 
 import argparse
@@ -92,7 +92,7 @@ def two_cores(turns: int = 9) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenarios", default="A")
+    parser.add_argument("--scenarios", default="ABC")
     parser.add_argument("--trials", type=int, default=1)
     parser.add_argument("--skip-sparse", action="store_true", help="it takes minutes a stream")
     args = parser.parse_args()
