@@ -13,6 +13,7 @@ from driftlib._compiled import compiled
 
 # Stepping past the best point halves the passes. The longer a problem takes, the further it pays.
 _FIRST_OVERSHOOT, _LAST_OVERSHOOT = 1.5, 1.8
+_STEPS_AT_ONCE = 10**7  # a few seconds, as Ctrl-C has to wait for compiled code
 
 
 class Centred(NamedTuple):
@@ -47,6 +48,7 @@ def descend_singly(
     near = g[wants_to_rise].max() / 2
     g = g - g[free].mean() if free.any() else g
     order = np.flatnonzero((wants_to_rise & (g > -near)) | (wants_to_fall & (g < near)))
+    max_steps = min(max_steps, _STEPS_AT_ONCE)
     steps = _sweep(rows, offset, order, g, beta, low, high, rho, tolerance, max_steps)
     # The free rows take up what is left of Σβ.
     room, excess = np.minimum(beta - low, high - beta), beta.sum()
