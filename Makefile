@@ -4,10 +4,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book test lint examples browser-test pins clean
+.PHONY: book lab colab test lint examples browser-test pins clean
 
 book: $(READY)
 	$(BIN)/driftlib book
+
+# make lab CHAPTER=results opens that chapter.
+lab: $(READY)
+	$(BIN)/driftlib lab $(CHAPTER)
+
+# Writes the repository's address into each chapter's first cell.
+colab: $(READY)
+	$(BIN)/python -m driftlib.publishing.repository
 
 test: $(READY)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
@@ -18,9 +26,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The commands and code in the README, the manual and the exercises' solutions.
+# The README, the manual and the solutions; each chapter as a reader changes it; a fresh install.
 examples: $(READY)
-	$(BIN)/pytest -n auto -m examples tests/test_examples.py
+	$(BIN)/pytest -n auto -m examples tests
 
 # Needs Chromium or Chrome on the PATH, or named by $CHROMIUM.
 browser-test: book

@@ -5,5 +5,6 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parent
 
 # A wheel bundles data/, book/ and notebooks/ inside the package; a checkout has them beside it.
-ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parent
+INSTALLED = (_PACKAGE / "_bundle").is_dir()
+ROOT = _PACKAGE / "_bundle" if INSTALLED else _PACKAGE.parent
 DATA = ROOT / "data"

@@ -12,20 +12,13 @@ from driftlib import __version__
 _COMMANDS = {
     "evaluate": "find which learner suits the stream in your file, and where it changed",
     "table1": "compute Table 1 of Klinkenberg and Rüping",
+    "lab": "open the chapters in JupyterLab",
     "book": "run the chapters and build the book",
     "sweep": "run a notebook over a grid of parameters",
 }
 _EXTRAS = {
-    "book": {
-        "IPython",
-        "ipykernel",
-        "jupyter_book",
-        "jupyter_client",
-        "markdown_it",
-        "nbformat",
-        "papermill",
-        "yaml",
-    },
+    "lab": {"jupyterlab"},
+    "book": {"IPython", "ipykernel", "jupyter_book", "markdown_it"},
     "dask": {"dask", "distributed"},
 }
 
@@ -61,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except ModuleNotFoundError as error:
         for extra, modules in _EXTRAS.items():
-            if error.name in modules:
+            if (error.name or "").partition(".")[0] in modules:
                 remedy = f"In driftlib's source folder, run: pip install '.[{extra}]'"
                 return _fail(args.command, f"This needs the '{extra}' extra. {remedy}")
         raise

@@ -6,7 +6,7 @@ import pytest
 from driftlib.cli import main
 
 
-@pytest.mark.parametrize("command", [[], ["book"], ["evaluate"], ["sweep"], ["table1"]])
+@pytest.mark.parametrize("command", [[], ["book"], ["evaluate"], ["lab"], ["sweep"], ["table1"]])
 def test_help_imports_nothing_heavy(command):
     arguments = [sys.executable, "-X", "importtime", "-m", "driftlib", *command, "--help"]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)

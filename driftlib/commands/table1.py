@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from driftlib.commands import positive_integer
 
@@ -19,13 +20,46 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--C", type=float, default=1000.0, help="the SVM's cost of an error (default: 1000)")
     add("--solver", choices=["auto", "cvxopt", "smo"], default="auto")
     add("--jobs", type=positive_integer, default=1, metavar="N", help="processes (default: 1)")
-    add("--format", choices=["table", "csv"], default="table", help="csv gives fractions")
+    add(
+        "--strategies",
+        action="append",
+        metavar="NAME,...",
+        help="such as full_memory,sigmoid_weights (default: the paper's seven)",
+    )
+    add(
+        "--format",
+        choices=["table", "csv", "latex"],
+        default="table",
+        help="csv gives fractions; latex uses booktabs and adds the spread over runs",
+    )
+
+    add = parser.add_argument_group("your own documents, in place of Reuters").add_argument
+    add("--corpus", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, Parquet, xlsx or ARFF")
+    add("--text", default="text", metavar="COL", help="the documents (default: text)")
+    add("--topic", default="topic", metavar="COL", help="their topics (default: topic)")
+    add("--interests", default="", metavar="FIRST,SECOND", help="the reader's two topics, in order")
+    add("--encoding", metavar="NAME", help="such as cp1251")
+    add("--separator", metavar="CHAR", help="a character, tab or space")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
 def run(args: Namespace) -> None:
-    from driftlib.experiments.table1 import table1
+    from driftlib.experiments import table1
 
-    table = table1(
+    strategies = table1.strategies_of(args.strategies)
+    dialect = {
+        name: value
+        for name in ("encoding", "separator", "sheet")
+        if (value := vars(args)[name]) is not None
+    }
+    scenarios, notes = table1.scenarios_of(
+        "ABC", args.corpus, args.text, args.topic, args.interests, **dialect
+    )
+    for note in notes:
+        print(note, file=sys.stderr)
+    result = table1.run_scenarios(
+        scenarios,
+        strategies,
         trials=args.trials,
         seed=args.seed,
         C=args.C,
@@ -33,7 +67,10 @@ def run(args: Namespace) -> None:
         n_jobs=args.jobs,
         progress=sys.stderr.isatty(),
     )
-    if args.format == "csv":
+    table = table1.as_table(result)[["scenario", "strategy", *table1.METRICS]]
+    if args.format == "latex":
+        print(table1.as_latex(result))
+    elif args.format == "csv":
         print(table.to_csv(index=False, lineterminator="\n"), end="")
     else:
-        print(table.to_string(index=False, float_format="{:.2%}".format))
+        print(table.to_string(index=False, float_format="{:.2%}".format, na_rep="-"))

@@ -13,6 +13,7 @@ from sklearn.utils import get_tags
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from driftlib import _progress
 from driftlib._sharing import digest, sharing
 from driftlib._validation import check_integer, check_labels, is_text, merge_classes
 from driftlib.evaluation.hashing import HashedLtc
@@ -49,7 +50,7 @@ def evaluate(
     n_jobs : int
         How many processes share out the streams; -1 for one per core. Results do not depend on it.
     progress : bool
-        Show a bar on standard error.
+        Show a bar, on standard error or in the notebook.
 
     Examples
     --------
@@ -79,7 +80,7 @@ def evaluate(
         numbers[name] += 1
 
     jobs = (delayed(_advance_together)(group, learners) for group in groups.values())
-    with tqdm(total=len(groups), disable=not progress, leave=False) as bar:
+    with _progress.bar(show=progress, total=len(groups)) as bar:
         done = _ParallelWithBar(n_jobs, bar)(jobs)
     records = {key: record for group in done for key, record in group.items()}
     scores = [row for key in order for row in records[key][0]]

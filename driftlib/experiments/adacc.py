@@ -1,6 +1,6 @@
 """ADACC on the hyperplane streams: the paper's Figure 1, and a look at each forecast."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,9 +11,12 @@ from sklearn.base import clone
 from driftlib._validation import check_integer
 from driftlib.adacc import ADACC
 from driftlib.adacc.anticipation import unit
-from driftlib.adacc.kernels import count_errors, ranking
+from driftlib.adacc.kernels import count_errors, draw, ranking
 from driftlib.experiments.verdicts import interval
 from driftlib.streams.hyperplanes import HyperplaneStream, hyperplane
+
+Preset = str | ADACC  # a preset's name, or a model with any settings
+Presets = Sequence[str] | Mapping[str, ADACC]
 
 # What each variant changes in the full model.
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -34,29 +37,41 @@ def draw_streams(kind: str, runs: int, seed: int, **options: Any) -> list[Hyperp
     return [hyperplane(kind, seed + run, **options) for run in range(runs)]
 
 
-def hits(streams: Sequence[HyperplaneStream], preset: str, **params: Any) -> list[np.ndarray]:
-    """For each stream, whether each row was predicted correctly before it was learned.
+def seeded(preset: Preset, run: int, **params: Any) -> ADACC:
+    """A new model whose seed is the number of the run, so that its variants have the same pool."""
+    model = ADACC(preset) if isinstance(preset, str) else clone(preset)
+    return model.set_params(random_state=run, **params)
 
-    The model's seed is the number of the run, so that all variants of a run have the same pool.
-    """
+
+def named(presets: Presets) -> Mapping[str, Preset]:
+    return presets if isinstance(presets, Mapping) else {name: name for name in presets}
+
+
+def dice_of(model: ADACC) -> Callable[[int, int], int]:
+    """Return a fitted model's random choice, at some time, among so many worst learners."""
+    return lambda time, count: draw(model._state.seed, time, 0, count)
+
+
+def hits(streams: Sequence[HyperplaneStream], preset: Preset, **params: Any) -> list[np.ndarray]:
+    """For each stream, whether each row was predicted correctly before it was learned."""
     return [
-        ADACC(preset, random_state=run, **params).prequential(stream.X, stream.y) == stream.y
+        seeded(preset, run, **params).prequential(stream.X, stream.y) == stream.y
         for run, stream in enumerate(streams)
     ]
 
 
-def accuracies(streams: Sequence[HyperplaneStream], preset: str, **params: Any) -> np.ndarray:
+def accuracies(streams: Sequence[HyperplaneStream], preset: Preset, **params: Any) -> np.ndarray:
     """Each run's accuracy over all its rows, in percent."""
     return 100 * np.mean(hits(streams, preset, **params), axis=1)
 
 
-def gains(streams: Sequence[HyperplaneStream], presets: Sequence[str]) -> pd.DataFrame:
+def gains(streams: Sequence[HyperplaneStream], presets: Presets) -> pd.DataFrame:
     """The accuracy of the pool alone and of the full model, with a row per preset and run."""
     tables = []
-    for preset in presets:
+    for name, preset in named(presets).items():
         pool, full = accuracies(streams, preset, max_snapshots=0), accuracies(streams, preset)
         columns = {"run": range(len(streams)), "pool": pool, "full": full, "gain": full - pool}
-        tables.append(pd.DataFrame({"preset": preset, **columns}))
+        tables.append(pd.DataFrame({"preset": name, **columns}))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -87,18 +102,18 @@ def online_accuracy(right: np.ndarray, stream: HyperplaneStream) -> np.ndarray:
     return np.concatenate([100 * part.cumsum() / np.arange(1, len(part) + 1) for part in parts])
 
 
-def online_curves(streams: Sequence[HyperplaneStream], preset: str) -> dict[str, np.ndarray]:
+def online_curves(streams: Sequence[HyperplaneStream], preset: Preset) -> dict[str, np.ndarray]:
     """The online accuracy of the pool alone and of the full model, with a row per run."""
     return {
-        name: np.array(list(map(online_accuracy, hits(streams, preset, **VARIANTS[name]), streams)))
-        for name in ("pool", "elman")
+        name: np.array(list(map(online_accuracy, hits(streams, preset, **params), streams)))
+        for name, params in {"pool": VARIANTS["pool"], "elman": {}}.items()
     }
 
 
-def stability_checks(streams: Sequence[HyperplaneStream], preset: str) -> pd.DataFrame:
+def stability_checks(streams: Sequence[HyperplaneStream], preset: Preset) -> pd.DataFrame:
     """Every run's ``stability_``."""
     tables = [
-        ADACC(preset, random_state=run).fit(stream.X, stream.y).stability_.assign(run=run)
+        seeded(preset, run).fit(stream.X, stream.y).stability_.assign(run=run)
         for run, stream in enumerate(streams)
     ]
     return pd.concat(tables, ignore_index=True)
@@ -145,28 +160,28 @@ def foreseeable(trace: pd.DataFrame, stream: HyperplaneStream) -> pd.DataFrame:
 
 
 def forecast_angles(
-    streams: Sequence[HyperplaneStream], preset: str, anticipation: str = "elman"
+    streams: Sequence[HyperplaneStream], preset: Preset, anticipation: str = "elman"
 ) -> pd.DataFrame:
     """The angle to the next concept of each foreseeable forecast, and of its last snapshot."""
     rows = []
     for run, stream in enumerate(streams):
-        model = ADACC(preset, anticipation=anticipation, random_state=run)
+        model = seeded(preset, run, anticipation=anticipation)
         for _, made in foreseeable(follow_snapshots(stream, model), stream).iterrows():
             truth = stream.concepts[made["following"]]
             rows.append((run, angle(made["snapshot"], truth), angle(made["forecast"], truth)))
     return pd.DataFrame(rows, columns=["run", "snapshot", "forecast"], dtype=float)
 
 
-def forecast_table(streams: Sequence[HyperplaneStream], presets: Sequence[str]) -> pd.DataFrame:
+def forecast_table(streams: Sequence[HyperplaneStream], presets: Presets) -> pd.DataFrame:
     """The mean angle to the true next concept, for each way to forecast it."""
     rows = {}
-    for preset in presets:
+    for label, preset in named(presets).items():
         angles = {
             name: forecast_angles(streams, preset, params["anticipation"])
             for name, params in VARIANTS.items()
             if params.get("anticipation")
         }
-        rows[preset] = {
+        rows[label] = {
             "forecasts per run": len(angles["elman"]) / len(streams),
             "last snapshot": angles["elman"]["snapshot"].mean(),
         } | {name: table["forecast"].mean() for name, table in angles.items()}

@@ -5,13 +5,24 @@ full model minus that of its pool alone. "Substantial" means more than one point
 than 0, "never" fewer than 5% of runs, and a capability means success more than 90% of the time.
 """
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from driftlib import _progress
 from driftlib.adacc import ADACC
-from driftlib.experiments.adacc import VARIANTS, accuracies, angle, by_change, draw_streams, hits
+from driftlib.experiments.adacc import (
+    VARIANTS,
+    Preset,
+    accuracies,
+    angle,
+    by_change,
+    draw_streams,
+    hits,
+    seeded,
+)
 from driftlib.experiments.verdicts import NEGLIGIBLE, Claim
 from driftlib.streams.hyperplanes import HyperplaneStream
 
@@ -21,20 +32,26 @@ FIRST_ROWS = 200
 
 
 def run(runs: int = 20, seed: int = 0, preset: str = "paper") -> pd.DataFrame:
+    """Return :func:`measure` on the paper's stream."""
+    return measure(preset, draw_streams("additive", runs, seed))
+
+
+def measure(
+    preset: Preset, streams: Sequence[HyperplaneStream], progress: bool = False
+) -> pd.DataFrame:
     """Measure every claim's quantity: a row per run, and a column per claim."""
-    streams = draw_streams("additive", runs, seed)
     right = {name: hits(streams, preset, **VARIANTS[name]) for name in ("pool", "memory", "elman")}
     # A pool that never replaces anyone is a single learner that is never reset.
     right["single"] = hits(streams, preset, max_snapshots=0, maturity=len(streams[0].y) + 1)
     results = pd.DataFrame(
         _gains({name: rows[run] for name, rows in right.items()}, stream)
-        | _recognition(ADACC(preset, random_state=run), stream)
+        | _recognition(seeded(preset, run), stream)
         for run, stream in enumerate(streams)
     )
     nearby = np.array(
         [
             accuracies(streams, preset, stability_threshold=index, redundancy_threshold=kappa)
-            for index, kappa in NEARBY_THRESHOLDS
+            for index, kappa in _progress.bar(NEARBY_THRESHOLDS, progress)
         ]
     )
     means = nearby.mean(axis=1)

@@ -3,14 +3,15 @@
 river is imported only when one of them is made: the rest of the library does not need it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from driftlib import _progress
 from driftlib._validation import check_integer
-from driftlib.experiments.adacc import accuracies, draw_streams
+from driftlib.experiments.adacc import Presets, accuracies, draw_streams, named
 from driftlib.experiments.verdicts import interval
 from driftlib.streams.hyperplanes import HyperplaneStream
 
@@ -71,42 +72,58 @@ def tune(kind: str, noise: float) -> tuple[float, tuple[int, float]]:
 def against_peers(
     kinds: Iterable[str], noises: Sequence[float], runs: int, bagging_runs: int, seed: int = 0
 ) -> pd.DataFrame:
+    """Return :func:`race` for both presets. Bagging takes part in the first runs only."""
+    check_integer("bagging_runs", bagging_runs, minimum=0)
+
+    def peers(run: int, rate: float, mode: int, C: float) -> dict[tuple[str, str], Any]:
+        found = {
+            ("logistic regression", f"rate {rate:g}"): logistic(rate),
+            ("passive-aggressive", f"PA-{'I' * mode}, C {C:g}"): passive_aggressive(mode, C),
+        }
+        if run < bagging_runs:
+            found["bagged perceptrons", ""] = bagging(seed=run)
+            found["bagged logistic", f"rate {rate:g}"] = bagging(logistic(rate), seed=run)
+        return found
+
+    streams = {
+        (kind, noise): draw_streams(kind, runs, seed, noise=noise)
+        for kind in kinds
+        for noise in noises
+    }
+    return race(("strong", "paper"), peers, streams)
+
+
+def race(
+    presets: Presets,
+    peers: Callable[[int, float, int, float], Mapping[tuple[str, str], Any]],
+    streams: Mapping[tuple[str, float], Sequence[HyperplaneStream]],
+    progress: bool = False,
+) -> pd.DataFrame:
     """A row per stream, noise, learner and run, with its accuracy and the lead of ``strong``.
 
-    Bagging is slow, and takes part in the first ``bagging_runs`` runs only.
+    ``streams`` has the runs of each kind and noise. Given a run's number and what :func:`tune`
+    found, ``peers`` makes river's models, by name and setting.
     """
-    check_integer("bagging_runs", bagging_runs, minimum=0)
     table = []
-    for kind in kinds:
-        for noise in noises:
-            rate, (mode, C) = tune(kind, noise)
-            streams = draw_streams(kind, runs, seed, noise=noise)
-            ours = {preset: accuracies(streams, preset) for preset in ("strong", "paper")}
-            for run, stream in enumerate(streams):
-                peers = {
-                    ("logistic regression", f"rate {rate:g}"): logistic(rate),
-                    ("passive-aggressive", f"PA-{'I' * mode}, C {C:g}"): passive_aggressive(
-                        mode, C
-                    ),
-                }
-                if run < bagging_runs:
-                    peers["bagged perceptrons", ""] = bagging(seed=run)
-                    peers["bagged logistic", f"rate {rate:g}"] = bagging(logistic(rate), seed=run)
-                rows = river_rows(stream)
-                scores = {(f"ADACC {preset}", ""): values[run] for preset, values in ours.items()}
-                scores |= {name: river_accuracy(model, rows) for name, model in peers.items()}
-                table += [
-                    (kind, noise, *name, run, score, ours["strong"][run] - score)
-                    for name, score in scores.items()
-                ]
+    for (kind, noise), runs in _progress.bar(streams.items(), progress):
+        rate, (mode, C) = tune(kind, noise)
+        ours = {name: accuracies(runs, preset) for name, preset in named(presets).items()}
+        for run, rows in enumerate(map(river_rows, runs)):
+            scores = {(f"ADACC {name}", ""): values[run] for name, values in ours.items()}
+            for name, model in peers(run, rate, mode, C).items():
+                scores[name] = river_accuracy(model, rows)
+            table += [
+                (kind, noise, *name, run, score, ours["strong"][run] - score)
+                for name, score in scores.items()
+            ]
     names = ["stream", "noise", "learner", "setting", "run", "accuracy", "lead"]
     return pd.DataFrame(table, columns=names)
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
     """Each learner's mean accuracy, and the lead of ``strong`` with its 95% interval."""
-    named = results.assign(noise=results["noise"].map("{:.0%}".format))
-    return named.groupby(["stream", "noise", "learner"], sort=False).agg(
+    shown = results.assign(noise=results["noise"].map("{:.0%}".format))
+    return shown.groupby(["stream", "noise", "learner"], sort=False).agg(
         setting=("setting", "first"),
         runs=("run", "size"),
         accuracy=("accuracy", "mean"),

@@ -1,6 +1,7 @@
 """The figures of the ADACC chapters."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -154,7 +155,10 @@ def plot_contrasts(contrasts: pd.DataFrame) -> Figure:
     streams, names = contrasts["stream"].unique(), contrasts["contrast"].unique()
     shape = {"figsize": (7.5, 3.2), "sharex": True, "sharey": True, "squeeze": False}
     fig, axes = plt.subplots(1, len(streams), **shape)  # type: ignore[call-overload]
-    styles = {"paper": (-0.14, SNAPSHOT, "s"), "strong": (0.14, FULL, "o")}
+    presets = contrasts["preset"].unique()
+    shifts = 0.56 / len(presets) * (np.arange(len(presets)) - (len(presets) - 1) / 2)
+    looks = cycle([(SNAPSHOT, "s"), (FULL, "o"), (FORECAST, "D"), (POOL, "^")])
+    styles = {preset: (shift, *next(looks)) for preset, shift in zip(presets, shifts, strict=True)}
     for ax, stream in zip(axes[0], streams, strict=True):
         ax.axvline(0, color="0.5", lw=0.8)
         for preset, rows in contrasts[contrasts["stream"] == stream].groupby("preset"):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from driftlib.evaluation import Result, evaluate
 from driftlib.experiments.paired import seeds
@@ -13,11 +14,10 @@ from driftlib.experiments.verdicts import Interval, interval
 from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.learners.drift_classifier.design import Design
 from driftlib.learners.drift_svm import DriftSVM
-from driftlib.strategies import STRATEGIES
+from driftlib.strategies import PAPER_STRATEGIES
 from driftlib.streams import Scenario, Stream, TopicStream, hyperplane
 
 OURS = "DriftClassifier"
-PAPER_STRATEGIES = tuple(STRATEGIES)[:7]
 PAPER_TOPICS = "trade", "acq"
 
 # Neither these topics nor seeds from 1000 on were tried while the method was being developed.
@@ -64,19 +64,24 @@ def schedules(runs: int, seed: int, topics: tuple[str, str] = PAPER_TOPICS) -> l
 
 
 def contest(streams: Sequence[TopicStream]) -> tuple[Result, pd.DataFrame]:
-    """Run the strategies and DriftClassifier. The table has errors and the floor in percent."""
+    """Run the strategies and DriftClassifier, and return :func:`above_floor` too."""
     learners: dict[str, Any] = {name: DriftSVM(name) for name in PAPER_STRATEGIES}
     result = evaluate(learners | {OURS: DriftClassifier()}, streams)
-    table = _errors(result)
+    return result, above_floor(result, streams)
+
+
+def above_floor(result: Result, streams: Sequence[TopicStream]) -> pd.DataFrame:
+    """Return the errors and the floor in percent, and each learner's mean excess over it."""
+    table = error_table(result)
     floors = pd.Series([100 * s.floor().mean() for s in streams], [s.name for s in streams])
     table.loc["floor"] = floors.groupby(level=0).mean()
     table["above floor"] = (table - table.loc["floor"]).mean(axis="columns")
-    return result, table
+    return table
 
 
 def lead(table: pd.DataFrame) -> dict[str, Any]:
     """Set DriftClassifier's excess over the floor against that of the best strategy."""
-    strategies = table.loc[list(PAPER_STRATEGIES)]
+    strategies = table.filter(PAPER_STRATEGIES, axis="index")
     rival = strategies["above floor"].idxmin()
     theirs, ours = table.loc[rival, "above floor"], table.loc[OURS, "above floor"]
     beaten = [name for name in "ABC" if strategies[name].min() < table.loc[OURS, name]]
@@ -103,7 +108,7 @@ def ablation(runs: int, seed: int) -> pd.DataFrame:
     texts = [stream[5:15] for stream in schedules(runs, seed) if stream.name != "A"]
     planes = [hyperplane("additive", run, n_changes=3) for run in seeds(runs, seed)]
     learners = {name: Ablated(design) for name, design in ABLATIONS.items()}
-    table = _errors(evaluate(learners, [*texts, *planes])).rename_axis(None)
+    table = error_table(evaluate(learners, [*texts, *planes])).rename_axis(None)
     return table.rename(columns={"additive": "hyperplane"})
 
 
@@ -115,11 +120,16 @@ def learn(stream: Stream) -> DriftClassifier:
 
 
 def without_drift(runs: int, seed: int) -> tuple[Interval, int, int]:
-    """Return our error minus full memory's in points, the changes reported, and the steps."""
+    """Return :func:`false_alarms` for a reader who wants trade stories throughout."""
     still = two_topics(PAPER_TOPICS, [1.0] * 20, "no drift")
+    return false_alarms(DriftClassifier(), [still.stream(run) for run in seeds(runs, seed)])
+
+
+def false_alarms(learner: DriftClassifier, streams: Sequence[Stream]) -> tuple[Interval, int, int]:
+    """Return its error minus full memory's in points, the changes reported, and the steps."""
     behind, alarms, steps = [], 0, 0
-    for run in seeds(runs, seed):
-        stream, model, errors = still.stream(run), DriftClassifier(), []
+    for stream in streams:
+        model, errors = clone(learner), []
         for past, batch in zip(stream, stream[1:], strict=False):
             errors.append(np.mean(model.partial_fit(past.X, past.y).predict(batch.X) != batch.y))
         full_memory = evaluate(DriftSVM("full_memory"), stream).summary()["error"][0]
@@ -152,6 +162,7 @@ def changes_table(model: DriftClassifier, n_words: int = 6) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["batch", "concept", "gained", "lost"])
 
 
-def _errors(result: Result) -> pd.DataFrame:
+def error_table(result: Result) -> pd.DataFrame:
+    """Return the error in percent, with a row per learner and a column per stream."""
     table = result.summary().pivot_table("error", "learner", "stream", sort=False)
     return 100 * table.rename_axis(columns=None)

@@ -1,6 +1,7 @@
 """The ξα estimate beside exact leave-one-out and the error on new rows."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -54,13 +55,14 @@ def plot_by_size(table: pd.DataFrame) -> Figure:
     """Draw :func:`by_size`, with bands of one standard deviation over runs."""
     figure, ax = plt.subplots()
     groups = table.groupby("stories")
-    for name, marker in zip(ESTIMATES, "os^D", strict=True):
+    names = table.columns.difference(["run", "stories", "support vectors"], sort=False)
+    for name, marker in zip(names, cycle("os^Dv")):
         mean, spread = groups[name].mean(), groups[name].std()
         (line,) = ax.semilogx(mean, marker=marker, label=name)
         ax.fill_between(
             mean.index, mean - spread, mean + spread, color=line.get_color(), alpha=0.12, lw=0
         )
-    ax.set_xticks(SIZES, map(str, SIZES))
+    ax.set_xticks([*groups.groups], map(str, groups.groups))
     ax.minorticks_off()
     ax.set(xlabel="Training stories", ylabel="Error, %", ylim=(0, None))
     ax.legend()

@@ -99,8 +99,10 @@ def plot_flags(svm: WeightedSVM, wrong: np.ndarray, rho: float) -> Figure:
 def plot_schemes(stream: Stream, strategies: Iterable[str], C: float, solver: str) -> Figure:
     """Figure 2: the weights that each strategy gives after learning the whole stream."""
     strategies = list(strategies)
-    figure, axes = plt.subplots(2, len(strategies) // 2, sharex=True, sharey=True)
-    for ax, name in zip(axes.flat, strategies, strict=True):
+    figure, axes = plt.subplots(2, (len(strategies) + 1) // 2, sharex=True, sharey=True)
+    for spare in axes.flat[len(strategies) :]:
+        spare.remove()
+    for ax, name in zip(axes.flat, strategies, strict=False):
         model = DriftSVM(name, C=C, solver=solver)
         for batch in stream:
             model.partial_fit(batch.X, batch.y)

@@ -1,5 +1,6 @@
 """The runs that Klinkenberg and Rüping's claims are judged by."""
 
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from driftlib import _progress
 from driftlib._sharing import sharing
 from driftlib.evaluation import Result, evaluate, plots
 from driftlib.experiments import topics, transduction
@@ -22,9 +24,22 @@ from driftlib.svm.weighted import WeightedSVM
 _C = 1000.0
 
 
-def gather(runs: int = 20, seed: int = 0) -> Evidence:
-    """Run every experiment once per seed."""
-    errors, probes = zip(*map(_one_run, seeds(runs, seed)), strict=True)
+Experiments = list[tuple[dict[str, Any], dict[str, Any]]]  # learners, and the streams that they get
+
+
+def gather(
+    runs: int = 20,
+    seed: int = 0,
+    experiments: Callable[[int], Experiments] | None = None,
+    progress: bool = False,
+) -> Evidence:
+    """Run every experiment once per seed.
+
+    ``experiments`` makes those of a seed. Its first is the paper's strategies on A, B and C.
+    """
+    make = experiments or _experiments
+    done = [_one_run(make(run)) for run in _progress.bar(seeds(runs, seed), progress)]
+    errors, probes = zip(*done, strict=True)
     rows = pd.concat([table.assign(run=run) for run, table in enumerate(errors)])
     return Evidence(rows.assign(error=100 * rows["errors"] / rows["size"]), pd.DataFrame(probes))
 
@@ -48,22 +63,25 @@ def plot_disagreements(evidence: Evidence) -> Figure:
     return figure
 
 
-def _one_run(seed: int) -> tuple[pd.DataFrame, dict[str, float]]:
+def _experiments(seed: int) -> Experiments:
     streams = {name: scenario(name, seed) for name in "ABC"}
-    main = evaluate({name: DriftSVM(name) for name in PAPER_STRATEGIES}, streams)
-
     variants = {f"C={C}": DriftSVM("batch_selection", C) for C in COSTS[:-1]}
     variants["sigmoid_weights"] = DriftSVM("sigmoid_weights")
     few = _only(transduction.learners(), "inductive", "one window", "two windows")
     staggered = topics.STAGGERED.stream(seed)
     clustered = topics.learners([staggered])
     del clustered["true topics, routed"]
-    results = [
-        main,
-        evaluate(variants, streams["A"]),
-        evaluate(few, {"few labels": transduction.partly_labeled("A", 0.1, seed)}),
-        evaluate(clustered, staggered),
+    return [
+        ({name: DriftSVM(name) for name in PAPER_STRATEGIES}, streams),
+        (variants, {"A": streams["A"]}),
+        (few, {"few labels": transduction.partly_labeled("A", 0.1, seed)}),
+        (clustered, {"staggered": staggered}),
     ]
+
+
+def _one_run(experiments: Experiments) -> tuple[pd.DataFrame, dict[str, float]]:
+    results = [evaluate(learners, streams) for learners, streams in experiments]
+    main, (_, streams) = results[0], experiments[0]
     with sharing():
         probes = _text_probes(streams["A"]) | _transduction_probes(streams["A"])
     return pd.concat([result.batches for result in results]), probes | _choices(main, streams)

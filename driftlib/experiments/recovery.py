@@ -1,6 +1,6 @@
 """How many labels it takes to recover from a new interest, and from one that returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import matplotlib.pyplot as plt
@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from driftlib._validation import check_integer
-from driftlib.evaluation import evaluate
+from driftlib.evaluation import evaluate, plots
 from driftlib.experiments.drift_classifier import PAPER_TOPICS, SET_ASIDE_TOPICS, two_topics
 from driftlib.experiments.paired import seeds
 from driftlib.experiments.verdicts import Interval, interval
@@ -65,10 +65,15 @@ def streams(runs: int, seed: int, portion: int, drift: bool = True) -> list[Stre
 
 
 def after_changes(
-    drawn: Sequence[Stream], delay: int = 0, learners: Sequence[str] = tuple(LEARNERS)
+    drawn: Sequence[Stream],
+    delay: int = 0,
+    learners: Sequence[str] | Mapping[str, Any] = tuple(LEARNERS),
+    progress: bool = False,
 ) -> pd.DataFrame:
     """Return the errors on each portion, with the labels of the new interest known by then."""
-    scores = evaluate({name: LEARNERS[name] for name in learners}, drawn, label_delay=delay).batches
+    if not isinstance(learners, Mapping):
+        learners = {name: LEARNERS[name] for name in learners}
+    scores = evaluate(learners, drawn, label_delay=delay, progress=progress).batches
     portion = len(drawn[0][drawn[0].changes[0]].y)
     parts = []
     for interest, start in zip(INTERESTS, drawn[0].changes, strict=True):
@@ -113,8 +118,9 @@ def plot(scores: pd.DataFrame) -> Figure:
     for panel, interest in zip(axes, INTERESTS, strict=True):
         for learner, part in scores[scores["interest"] == interest].groupby("learner", sort=False):
             rates = (part["errors"] / part["size"]).groupby(part["stories"])
-            mean, spread, (shade, line) = rates.mean(), rates.sem(), _STYLES[str(learner)]
-            panel.plot(mean, line, color=shade, marker=".", label=learner)
+            mean, spread = rates.mean(), rates.sem()
+            shade, line = _STYLES.get(str(learner), (plots.color(str(learner)), "-."))
+            panel.plot(mean, line, color=shade, marker=".", label=plots.label(learner))
             panel.fill_between(
                 mean.index, mean - spread, mean + spread, color=shade, alpha=0.15, lw=0
             )

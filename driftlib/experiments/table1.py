@@ -1,22 +1,26 @@
 """Klinkenberg and Rüping's experiment (section 5)."""
 
 import gc
+import re
 import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from joblib import parallel_config
 
 from driftlib._resources import DATA
-from driftlib._validation import check_integer
+from driftlib._validation import check_choice, check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_svm import DriftSVM
-from driftlib.strategies import STRATEGIES
-from driftlib.streams import scenario
+from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
+from driftlib.streams import Scenario
+from driftlib.streams.files.cells import option, quoted
+from driftlib.streams.files.corpus import read_corpus, topic_name
 
-PAPER_STRATEGIES = tuple(STRATEGIES)[:7]
 KINDS = {
     "fixed": ["full_memory", "no_memory", "fixed_window"],
     "weighting": ["global_weights", "local_weights"],
@@ -25,8 +29,51 @@ KINDS = {
 METRICS = ["error", "recall", "precision"]
 
 
+def strategies_of(names: str | Iterable[str] | None) -> list[str]:
+    """Check a list of names, or a string with commas. None at all means the paper's seven."""
+    listed = [names] if isinstance(names, str) else list(names or ())
+    found = [name.strip() for part in listed for name in str(part).split(",") if name.strip()]
+    for name in found:
+        check_choice(f"Each of {option('strategies')}", name, STRATEGIES)
+    return found or list(PAPER_STRATEGIES)
+
+
+def scenarios_of(
+    names: Iterable[str],
+    corpus: str | Path | None = None,
+    text: str = "text",
+    topic: str = "topic",
+    interests: str | Iterable[Any] = "",
+    **dialect: Any,
+) -> tuple[list[Scenario], list[str]]:
+    """Return the named scenarios, on Reuters or on a corpus file, and notes on that file.
+
+    ``text`` and ``topic`` are its columns, and ``interests`` two of its topics, as "FIRST,SECOND".
+    """
+    if not corpus:
+        if interests or (text, topic) != ("text", "topic") or dialect:
+            raise ValueError(f"Columns and interests describe a file; pass {option('corpus')} too.")
+        return [Scenario.from_paper(name) for name in names], []
+    pair = [*map(topic_name, interests.split(",") if isinstance(interests, str) else interests)]
+    if len(pair) != 2 or len({*pair} - {""}) != 2:
+        raise ValueError(
+            f"Name the reader's two topics, in order, with {option('interests', 'FIRST,SECOND')}."
+        )
+    documents, notes = read_corpus(Path(corpus).expanduser(), text, topic, **dialect)
+    scenarios = [Scenario.from_paper(name, documents, pair) for name in names]
+    sizes = scenarios[0].sizes
+    if both := (documents.about(pair[0]) & documents.about(pair[1])).sum():
+        notes.append(f"Left out, as they are about both interests: {both:,}.")
+    notes.append(
+        f"A run draws {sum(sizes.values()):,} of the {len(documents):,} documents: "
+        + " and ".join(f"{sizes[each]:,} about {quoted(each)}" for each in pair)
+        + ". The rest are never relevant."
+    )
+    return scenarios, notes
+
+
 def run_scenarios(
-    scenarios: Iterable[str] = "ABC",
+    scenarios: Iterable[str | Scenario] = "ABC",
     strategies: Iterable[str] = PAPER_STRATEGIES,
     trials: int = 4,
     seed: int = 0,
@@ -38,7 +85,8 @@ def run_scenarios(
     """Evaluate strategies on scenarios. Run k draws its stories with seed + k."""
     check_integer("trials", trials, minimum=1)
     learners = {name: DriftSVM(name, C=C, solver=solver) for name in strategies}
-    streams = [scenario(name, seed + run) for name in scenarios for run in range(trials)]
+    chosen = [Scenario.from_paper(each) if isinstance(each, str) else each for each in scenarios]
+    streams = [each.stream(seed + run) for each in chosen for run in range(trials)]
     with _quick_workers():
         return evaluate(learners, streams, n_jobs=n_jobs, progress=progress)
 
@@ -75,22 +123,56 @@ def table1(
     return as_table(result)[["scenario", "strategy", *METRICS]]
 
 
+def as_latex(result: Result) -> str:
+    """Return a booktabs table of the means in percent, ± their standard deviation over runs."""
+
+    def cell(shares: pd.Series) -> str:
+        if not shares.count():
+            return "--"
+        spread = rf" \pm {100 * shares.std():.2f}" if shares.count() > 1 else ""
+        return f"${100 * shares.mean():.2f}{spread}$"
+
+    runs = result.runs()
+    lines = [
+        f"% Runs: {runs['run'].nunique()}. Mean and standard deviation. Needs booktabs.",
+        r"\begin{tabular}{llrrr}",
+        r"\toprule",
+        r"Scenario & Strategy & Error (\%) & Recall (\%) & Precision (\%) \\",
+    ]
+    for scenario, block in runs.groupby("stream", sort=False):
+        lines.append(r"\midrule")
+        for strategy, rows in block.groupby("learner", sort=False):
+            names = [_latex_text(str(scenario)), _latex_text(str(strategy).replace("_", " "))]
+            lines.append(" & ".join([*names, *(cell(rows[each]) for each in METRICS)]) + r" \\")
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+
+def _latex_text(text: str) -> str:
+    return re.sub(r"[#$%&_{}~^\\]", lambda mark: rf"\texttt{{\char{ord(mark[0])}}}", text)
+
+
 def published_table1() -> pd.DataFrame:
     """Return the paper's own Table 1, measured on TREC, in the form of :func:`table1`."""
     return pd.read_csv(DATA / "klinkenberg-rueping-table1.csv")
 
 
 def beside_published(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Lay out one metric with a row per strategy, and ours and the paper's for each scenario."""
-    both = table.merge(published_table1(), on=["scenario", "strategy"], suffixes=("", "_paper"))
+    """Lay out one metric with a row per strategy, and ours and the paper's for each scenario.
+
+    Where the paper has no figure, its cell is NaN.
+    """
+    both = table.merge(
+        published_table1(), "left", ["scenario", "strategy"], suffixes=("", "_paper")
+    )
     columns = {}
     for name, rows in both.set_index("strategy").groupby("scenario"):
         columns[f"{name}, ours"] = rows[metric]
         columns[f"{name}, paper"] = rows[f"{metric}_paper"]
-    return pd.DataFrame(columns).rename(index=lambda name: name.replace("_", " "))
+    return pd.DataFrame(columns).rename(index=lambda name: str(name).replace("_", " "))
 
 
 def best_of_each_kind(table: pd.DataFrame, scenario: str) -> list[str]:
     """Return the best fixed, the best weighting and the best selecting strategy in a scenario."""
     errors = table[table["scenario"] == scenario].set_index("strategy")["error"]
-    return [str(errors[kind].idxmin()) for kind in KINDS.values()]
+    kinds = (errors.filter(kind) for kind in KINDS.values())
+    return [str(kind.idxmin()) for kind in kinds if len(kind)]

@@ -25,8 +25,8 @@ STAGGERED = Scenario(
 )
 
 
-def learners(streams: Sequence[TopicStream], **settings: Any) -> dict[str, Any]:
-    """Return the learners to compare. The last two know the true topics of these streams."""
+def oracles(streams: Sequence[TopicStream]) -> tuple[type[TopicDriftSVM], type[TopicDriftSVM]]:
+    """Return two classes that know the true topics: of past stories only, and of new ones too."""
     number = {topic: k for k, topic in enumerate(streams[0].relevance)}
     topic_of = {
         text: number[topic]
@@ -44,6 +44,12 @@ def learners(streams: Sequence[TopicStream], **settings: Any) -> dict[str, Any]:
         def predict_cluster(self, X: Any) -> np.ndarray:
             return np.array([topic_of[text] for text in X])
 
+    return TrueClusters, TrueTopics
+
+
+def learners(streams: Sequence[TopicStream], **settings: Any) -> dict[str, Any]:
+    """Return the learners to compare. The last two know the true topics of these streams."""
+    TrueClusters, TrueTopics = oracles(streams)
     svm = {name: settings[name] for name in {"C", "solver"} & {*settings}}
     apart: dict[str, Any] = settings | {"global_share": 0}
     return {

@@ -1,12 +1,13 @@
 """Every learner on every stream, with the same labels at the same time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
+from driftlib import _progress
 from driftlib._validation import is_text
 from driftlib.evaluation import evaluate, plots
 from driftlib.evaluation.comparison import Comparison
@@ -20,6 +21,8 @@ from driftlib.streams.datasets import DATASETS, dataset
 
 LONG_STREAM = 30  # batches; on a longer stream, DriftSVM's memory is limited
 _FEW_COLUMNS = 64
+
+Grids = dict[str, dict[str, Any]]  # for each learner, its estimators by setting
 
 
 def gather(seed: int) -> tuple[dict[str, Stream], dict[str, str]]:
@@ -39,13 +42,44 @@ def gather(seed: int) -> tuple[dict[str, Stream], dict[str, str]]:
 
 
 def run(streams: dict[str, Stream], max_batches: int, seed: int) -> pd.DataFrame:
+    """Return :func:`best_settings` for DriftClassifier, the paper's strategies and the peers."""
+
+    def line_up(stream: Stream) -> Grids:
+        C, memory = best_cost(stream), max_batches if len(stream) > LONG_STREAM else None
+        learners: Grids = {OURS: {"": DriftClassifier()}}
+        for name in PAPER_STRATEGIES:
+            kept = 3 if name == "fixed_window" else memory
+            learners[name] = {f"C {C:g}": DriftSVM(name, C, max_batches=kept)}
+        return (
+            learners
+            | grids(has_words(stream), seed)
+            | {name: {"": Blind(name)} for name in BASELINES}
+        )
+
+    return best_settings(line_up, streams)
+
+
+def best_settings(
+    line_up: Callable[[Stream], Grids], streams: dict[str, Stream], progress: bool = False
+) -> pd.DataFrame:
     """Return the error of each learner's best setting on each stream, and that setting."""
     rows = [
         {"stream": name, "learner": learner, "setting": setting, "error": error}
-        for name, stream in streams.items()
-        for learner, setting, error in _best_settings(stream, max_batches, seed)
+        for name, stream in _progress.bar(streams.items(), progress)
+        for learner, (setting, error) in _best_of(line_up(stream), stream).items()
     ]
     return pd.DataFrame(rows)
+
+
+def best_cost(stream: Stream) -> float:
+    """Return the best of three C for the fixed window, which is cheap as it does not search."""
+    costs = (1.0, 10.0, 1000.0) if is_text(stream[0].X) else (0.1, 1.0, 30.0)
+    windows = {str(C): DriftSVM("fixed_window", C, max_batches=3) for C in costs}
+    return float(_best_of({"window": windows}, stream)["window"][0])
+
+
+def has_words(stream: Stream) -> bool:
+    return is_text(stream[0].X) or stream[0].X.shape[1] > _FEW_COLUMNS
 
 
 def margins(errors: pd.DataFrame) -> pd.DataFrame:
@@ -80,29 +114,7 @@ def plot_ranks(comparison: Comparison) -> Figure:
     return figure
 
 
-def _best_settings(stream: Stream, max_batches: int, seed: int) -> list[tuple[str, str, float]]:
-    text = is_text(stream[0].X)
-    memory = max_batches if len(stream) > LONG_STREAM else None
-    costs = (1.0, 10.0, 1000.0) if text else (0.1, 1.0, 30.0)
-    peers = grids(text or stream[0].X.shape[1] > _FEW_COLUMNS, seed)
-    peers |= {OURS: {"": DriftClassifier()}} | {name: {"": Blind(name)} for name in BASELINES}
-    # The other strategies search at every step, so the cheap one chooses C for all of them.
-    peers["fixed_window"] = {f"C {C:g}": DriftSVM("fixed_window", C, max_batches=3) for C in costs}
-    best = _best_of(peers, stream)
-
-    setting = best["fixed_window"][0]
-    C = peers["fixed_window"][setting].C
-    strategies = {
-        name: {setting: DriftSVM(name, C, max_batches=memory)}
-        for name in PAPER_STRATEGIES
-        if name != "fixed_window"
-    }
-    best |= _best_of(strategies, stream)
-    order = dict.fromkeys([OURS, *PAPER_STRATEGIES, *best])
-    return [(learner, *best[learner]) for learner in order]
-
-
-def _best_of(peers: dict[str, dict[str, Any]], stream: Stream) -> dict[str, tuple[str, float]]:
+def _best_of(peers: Grids, stream: Stream) -> dict[str, tuple[str, float]]:
     flat = {f"{name}/{key}": model for name, grid in peers.items() for key, model in grid.items()}
     errors = evaluate(flat, stream).summary().set_index("learner")["error"]
     return {

@@ -30,6 +30,15 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    @property
+    def reading(self) -> str:
+        """What the interval says of a gain, to follow "which is"."""
+        if np.isnan(self.low):
+            return "from one run, and may be chance"
+        if self.low <= 0 <= self.high:
+            return "within chance"
+        return "more than chance" if self.low > 0 else "a loss beyond chance"
+
     def __format__(self, spec: str) -> str:
         mean, low, high = (format(value, "z" + (spec or ".2f")).replace("-", "−") for value in self)
         return mean if np.isnan(self.low) else f"{mean} ({low} to {high})"

@@ -1,6 +1,7 @@
 """Every weighting scheme, and how the cost C decides what a weight is worth."""
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -68,7 +69,7 @@ def stale_batch_study(weights: Sequence[float], runs: int, seed: int) -> pd.Data
 def plot_stale_batch(study: pd.DataFrame) -> Figure:
     """Draw :func:`stale_batch_study` against the weight, and against weight times C."""
     figure, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3), sharey=True)
-    for (C, errors), marker in zip(study.items(), "os^D", strict=True):
+    for (C, errors), marker in zip(study.items(), cycle("os^Dv")):
         left.semilogx(study.index, errors, marker=marker, markersize=4, label=f"C = {C}")
         right.semilogx(C * study.index, errors, marker=marker, markersize=4)
     left.set(xlabel="Weight of the stale batch", ylabel="Error, %", ylim=(0, None))

@@ -16,7 +16,7 @@ import yaml
 
 from driftlib._resources import ROOT
 from driftlib.publishing import notebook, provenance
-from driftlib.publishing.repository import add_buttons
+from driftlib.publishing.repository import add_buttons, address, write_setup
 
 _MARK = ".driftlib-book"  # tells a site that we may replace from somebody else's html folder
 
@@ -112,8 +112,20 @@ def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage:
     if stage.exists():
         shutil.rmtree(stage)
     shutil.copytree(root / "book", stage / "book", ignore=shutil.ignore_patterns(".*"))
+    config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
+    url = address(config, root)
+    add_buttons(config, root)
+    if any(
+        write_setup(notebook.read(path), url) for path in notebook.chapters(root).values() if url
+    ):
+        print(
+            f"On Colab, the chapters do not yet install from {url}; run: make colab",
+            file=sys.stderr,
+        )
     pages = [
-        page for page in pages if not _is_chapter(page) or _stage_chapter(page, root, work, stage)
+        page
+        for page in pages
+        if not _is_chapter(page) or _stage_chapter(page, root, work, stage, url)
     ]
 
     first = toc["root"] if toc["root"] in pages else pages[0]
@@ -129,8 +141,6 @@ def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage:
         )
     contents = {"format": "jb-book", "root": first} | ({"parts": parts} if parts else {})
 
-    config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
-    add_buttons(config, root)
     if not (stage / "book" / "references.bib").exists():
         (stage / "book" / "references.bib").touch()
     for name, settings in {"_toc.yml": contents, "_config.yml": config}.items():
@@ -138,7 +148,7 @@ def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage:
     return pages
 
 
-def _stage_chapter(page: str, root: Path, work: Path, stage: Path) -> bool:
+def _stage_chapter(page: str, root: Path, work: Path, stage: Path, url: str) -> bool:
     """Put the outputs of the last run under today's prose, and the figures in figures/."""
     if not (work / f"{page}.ipynb").exists():
         return False
@@ -150,6 +160,8 @@ def _stage_chapter(page: str, root: Path, work: Path, stage: Path) -> bool:
         chapter.metadata.language_info = executed.metadata.language_info
     else:  # edited since, but not among the chapters asked for
         chapter = executed
+    if url:  # for the page's download
+        write_setup(chapter, url)
     notebook.write(stage / f"{page}.ipynb", nbformat.writes(chapter))
 
     (stage / "figures").mkdir(exist_ok=True)

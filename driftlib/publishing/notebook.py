@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -10,6 +11,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
 import nbformat
 import papermill
@@ -20,6 +22,7 @@ from nbformat import NotebookNode
 from papermill.engines import NotebookExecutionManager
 from traitlets.config import Config
 
+from driftlib._progress import PROGRESS
 from driftlib._resources import ROOT
 from driftlib.publishing import provenance
 
@@ -55,11 +58,11 @@ def read(path: Path) -> NotebookNode:
         raise ValueError(f"{path} is not a Jupyter notebook; save it as .ipynb.") from error
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, text: str | bytes) -> None:
     """Write a file whole or not at all, even if the process is killed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(text, encoding="utf-8")
+    partial.write_bytes(text.encode() if isinstance(text, str) else text)
     partial.replace(path)
 
 
@@ -69,6 +72,24 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
 
 def outputs(notebook: NotebookNode) -> list[NotebookNode]:
     return [output for cell in code_cells(notebook) for output in cell.outputs]
+
+
+def move_links(executed: NotebookNode, origin: Path, destination: Path) -> None:
+    """Keep the links of a notebook from the folder `origin` working in `destination`."""
+
+    def moved(link: re.Match[str]) -> str:
+        target = (origin / unquote(link[0])).resolve()
+        if not os.path.isfile(target) or target.drive != destination.resolve().drive:
+            return link[0]
+        return quote(Path(os.path.relpath(target, destination.resolve())).as_posix())
+
+    relative = re.compile(r"(?<=\]\()[\w.][\w./%-]*(?=[#)])")
+    for cell in executed.cells:
+        if cell.cell_type == "markdown":
+            cell.source = relative.sub(moved, cell.source)
+    for output in outputs(executed):
+        if text := output.get("data", {}).get("text/markdown"):
+            output.data["text/markdown"] = relative.sub(moved, text)
 
 
 def execute(
@@ -108,6 +129,8 @@ def execute(
         progress.notebook_complete()
         paths = [os.fsdecode(path) for path in reads.read_bytes().split(b"\0") if path]
     executed = progress.nb
+    for cell in code_cells(executed):
+        cell.outputs = [output for output in cell.outputs if output.get("metadata") != PROGRESS]
     executed.metadata.driftlib = {
         "error": error or _first_error(executed),
         "files": provenance.files_read(paths, folder),
@@ -165,4 +188,7 @@ def _first_error(executed: NotebookNode) -> str | None:
             for output in cell.outputs:
                 if output.output_type == "error":
                     return f"In [{cell.execution_count}] {output.ename}: {output.evalue}"
+        if cell.metadata.papermill.exception:  # a bad magic stops the run with no error output
+            said = [output.text for output in cell.outputs if output.get("name") == "stderr"]
+            return f"In [{cell.execution_count}] {''.join(said).strip() or 'The cell failed.'}"
     return None

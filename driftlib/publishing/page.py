@@ -1,16 +1,18 @@
-"""What a chapter puts on its page: numbers for the prose, figures and tables.
+"""What a chapter puts on its page: sentences with numbers, code, figures and tables.
 
 Everything is stored in the notebook's own outputs, so a chapter writes no file and shows the same
 in Jupyter, under papermill and in the book. Captions and cells are plain text, never markup.
 Importing this module sets the book's matplotlib style.
 """
 
+import inspect
 import io
 import json
 import re
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
+from textwrap import dedent
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -19,9 +21,10 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from driftlib import _progress
 from driftlib._spreadsheet import to_csv
 
-__all__ = ["figure", "glue", "results", "table"]
+__all__ = ["figure", "glue", "progress", "results", "say", "source", "table"]
 
 _HIDDEN = "application/papermill.record/"  # MyST-NB's mark for a glued value that is not shown
 _OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -41,8 +44,31 @@ plt.style.use(
 )
 
 
+def say(text: str) -> None:
+    """Show Markdown as part of the prose. An f-string puts this run's numbers in its sentences.
+
+    Links and formulas work. Text from a user's file belongs in a table or a caption instead, where
+    it cannot act as markup.
+    """
+    text = dedent(text).strip()
+    bundle = {"text/markdown": text, "text/plain": text}
+    display(bundle, raw=True, metadata={"driftlib": {"prose": True}})
+
+
+def source(function_or_class: Any) -> None:
+    """Show the library's own code, so that the page cannot differ from what runs."""
+    code = dedent(inspect.getsource(function_or_class))
+    name = f"{function_or_class.__module__}.{function_or_class.__qualname__}"
+    say(f"````python\n# {name}\n{code}````")
+
+
+def progress(steps: Iterable[Any]) -> Iterable[Any]:
+    """Show a bar while a loop goes through the steps. The finished page has no trace of it."""
+    return _progress.bar(list(steps))
+
+
 def glue(**values: Any) -> None:
-    """Record numbers or strings for the prose, which quotes them as ``{glue:text}`name:.1f```."""
+    """Record numbers or strings for the pages in ``book/``, which quote them with ``glue:text``."""
     for name, value in values.items():
         plain = value.item() if isinstance(value, np.generic) else value
         if not isinstance(plain, str | int | float):

@@ -81,6 +81,7 @@ def sweep(
             key=keys[at], parameters=defaults | points[at], files=named[at] | record.files
         )
         record.setdefault("environment", environment)
+        notebook.move_links(executed, path.parent, files[at].parent)
         notebook.write(files[at], nbformat.writes(executed))
         if record.error:
             _say(f"Failed: {files[at]}\n  {record.error}")

@@ -1,7 +1,7 @@
 """Rules that give each past batch a weight."""
 
 from driftlib._validation import check_choice
-from driftlib.strategies.base import Strategy
+from driftlib.strategies.base import Strategy, best_of
 from driftlib.strategies.history import Fit, History
 from driftlib.strategies.selection import (
     AdaptiveWindow,
@@ -18,6 +18,7 @@ from driftlib.strategies.weighting import (
 )
 
 __all__ = [
+    "PAPER_STRATEGIES",
     "STRATEGIES",
     "AdaptiveWindow",
     "BatchSelection",
@@ -31,9 +32,10 @@ __all__ = [
     "NoMemory",
     "SigmoidWeights",
     "Strategy",
+    "best_of",
 ]
 
-#: The built-in strategies by name. The first seven are those of the paper's Table 1.
+#: The built-in strategies by name.
 STRATEGIES: dict[str, type[Strategy]] = {
     "full_memory": FullMemory,
     "no_memory": NoMemory,
@@ -45,6 +47,8 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "combined_weights": CombinedWeights,
     "sigmoid_weights": SigmoidWeights,
 }
+#: The names of the seven in the paper's Table 1, in its order.
+PAPER_STRATEGIES = tuple(STRATEGIES)[:7]
 
 
 def resolve_strategy(strategy: str | Strategy) -> Strategy:

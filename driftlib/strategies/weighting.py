@@ -19,7 +19,8 @@ class GlobalWeights(Strategy):
         self.rates = rates
 
     def weights(self, history: History) -> np.ndarray:
-        return best_of(_decays(self.rates, history), history)
+        decays = [np.exp(-rate * history.ages) for rate in _fastest_first(self.rates)]
+        return best_of(decays, history)
 
 
 class LocalWeights(Strategy):
@@ -51,7 +52,8 @@ class CombinedWeights(Strategy):
 
     def weights(self, history: History) -> np.ndarray:
         local = LocalWeights(self.low, self.high).weights(history)
-        return best_of((local * decay for decay in _decays(self.rates, history)), history)
+        decays = [np.exp(-rate * history.ages) for rate in _fastest_first(self.rates)]
+        return best_of((local * decay for decay in decays), history)
 
 
 class SigmoidWeights(Strategy):
@@ -82,9 +84,8 @@ class SigmoidWeights(Strategy):
         return best_of(candidates, history)
 
 
-def _decays(rates: Sequence[float], history: History) -> list[np.ndarray]:
-    fast_to_slow = sorted(_grid("rates", rates, minimum=0), reverse=True)
-    return [np.exp(-rate * history.ages) for rate in fast_to_slow]
+def _fastest_first(rates: Sequence[float]) -> list[float]:
+    return sorted(_grid("rates", rates, minimum=0), reverse=True)
 
 
 def _grid(name: str, values: Any, **limits: float) -> list[float]:

@@ -1,5 +1,6 @@
 """A simulated reader whose interest in topics changes from batch to batch."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -94,11 +95,22 @@ class Scenario:
     name: str = "scenario"
 
     @classmethod
-    def from_paper(cls, name: str) -> "Scenario":
-        """Return scenario "A" (a shift), "B" (a slow drift) or "C" (a shift and a return)."""
+    def from_paper(
+        cls, name: str, corpus: Corpus | None = None, interests: Sequence[Any] = ("trade", "acq")
+    ) -> "Scenario":
+        """Return scenario "A" (a shift), "B" (a slow drift) or "C" (a shift and a return).
+
+        The reader's interest moves between the two ``interests``. Of a ``corpus``, a run has every
+        document or, if it has more than the paper's 2,608, that many in its topics' proportions.
+        """
         check_choice("scenario", name, _SCHEDULES)
+        if isinstance(interests, str) or len(interests) != 2 or interests[0] == interests[1]:
+            raise ValueError(f"interests must be two different topics, not {interests!r}.")
         first = _SCHEDULES[name]
-        return cls({"trade": list(first), "acq": [1 - share for share in first]}, name=name)
+        relevance = {interests[0]: list(first), interests[1]: [1 - share for share in first]}
+        if corpus is None:
+            return cls(relevance, name=name)
+        return cls(relevance, _paper_sizes(corpus, interests, len(first)), corpus, name)
 
     def stream(self, seed: int = 0) -> TopicStream:
         """Draw one run. With one seed, scenarios that differ only in schedule share texts."""
@@ -144,6 +156,27 @@ class Scenario:
             texts += [pools[topic][i] for i in rng.choice(len(pools[topic]), size, replace=False)]
             topics += [topic] * size
         return np.array(texts, dtype=object), np.array(topics, dtype=object)
+
+
+def _paper_sizes(corpus: Corpus, interests: Sequence[Any], n_batches: int) -> dict[Any, int]:
+    counts = Counter(topic for tags in corpus.topics for topic in tags)
+    common = sorted(counts, key=lambda topic: (-counts[topic], str(topic)))
+    for topic in interests:
+        if topic not in counts:
+            known = ", ".join(f"{each!r:.40}" for each in common[:12])
+            raise ValueError(f"No document is about {topic!r}. The commonest topics are {known}.")
+    topics = tuple(dict.fromkeys([*interests, *common]))
+    ends = np.cumsum([len(pool) for pool in _pools(corpus, topics, frozenset(interests)).values()])
+    most = sum(_TOPIC_SIZES.values())
+    ends = ends * most // max(most, ends[-1])
+    sizes = dict(zip(topics, np.diff(ends, prepend=0).tolist(), strict=True))
+    for topic in interests:
+        if sizes[topic] < n_batches:
+            raise ValueError(
+                f"Only {sizes[topic]} of a run's {ends[-1]:,} documents would be about {topic!r} "
+                f"and not the other interest. It needs {n_batches}, one for each batch."
+            )
+    return {topic: size for topic, size in sizes.items() if size}
 
 
 def _pools(corpus: Corpus, topics: tuple, of_interest: frozenset) -> dict[Any, list[str]]:

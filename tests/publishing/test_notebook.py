@@ -2,6 +2,8 @@ import json
 import os
 import sys
 
+import pytest
+
 from driftlib.publishing import notebook
 
 
@@ -25,6 +27,27 @@ def test_the_kernel_is_this_python_and_finds_the_data_from_any_folder(
         'é"\\{x}',
     ]
     assert not notebook.outputs(source)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("%matplotlb inline", "In [2] UsageError: Line magic function `%matplotlb` not found"),
+        ("%%tim\npass", "`%%tim` not found"),
+        ("%%capture\n1 / 0", "ZeroDivisionError"),
+        ("import sys\nsys.exit(0)", "SystemExit"),
+        ("import os\nos._exit(0)", "The kernel stopped"),
+    ],
+)
+def test_a_notebook_that_stops_has_failed(make_notebook, tmp_path, code, message):
+    source = make_notebook(tmp_path / "n.ipynb", "k = 1", code, "print('the end')")
+    assert message in notebook.execute(source, folder=tmp_path).metadata.driftlib.error
+
+
+def test_progress_leaves_no_output(make_notebook, tmp_path):
+    code = "from driftlib._progress import bar\nprint(sum(bar([1, 2])))"
+    executed = notebook.execute(make_notebook(tmp_path / "n.ipynb", "k = 1", code))
+    assert [output.text for output in notebook.outputs(executed)] == ["3\n"]
 
 
 def test_a_cut_off_run_is_not_reused(tmp_path):

@@ -1,12 +1,15 @@
 import csv
 import io
 from base64 import b64decode
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+
+from driftlib.strategies import NoMemory
 
 
 @pytest.fixture
@@ -57,6 +60,22 @@ def test_a_figure_is_opaque_described_and_closed(page, shown):
     assert (soup.img["alt"], soup.figcaption.text) == ('"quoted"', "<b> $1")
     assert plt.imread(io.BytesIO(b64decode(soup.img["src"].split(",")[1])))[..., 3].min() == 1
     assert not plt.fignum_exists(figure.number)
+
+
+def test_an_indented_sentence_is_no_code_block(page, shown):
+    page.say("""
+        It errs on *5%*.
+
+        - one
+    """)
+    assert shown[0]["text/markdown"] == "It errs on *5%*.\n\n- one"
+
+
+def test_source_shows_the_code_that_runs(page, shown):
+    page.source(NoMemory.weights)
+    namespace = {"History": None, "np": np}
+    exec(shown[0]["text/markdown"].strip("`").removeprefix("python"), namespace)
+    assert namespace["weights"](None, SimpleNamespace(ages=np.array([1, 0]))).tolist() == [0, 1]
 
 
 def test_glue_takes_numpy_numbers_but_not_arrays(page, shown):

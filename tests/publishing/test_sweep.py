@@ -286,3 +286,19 @@ def test_the_plot_has_a_panel_per_setting_a_line_per_strategy_and_averages_seeds
         [[1, 2], [100, 101]],
         [[1, 0], [100, 0]],
     ]
+
+
+def test_a_mistyped_magic_fails_its_point(make_notebook, tmp_path, capsys):
+    make_notebook(tmp_path / "n.ipynb", "k: float = 1.0", "%matplotlb inline", "print('the end')")
+    assert sweep("-p", "k=1") == 1
+    assert "`%matplotlb` not found" in capsys.readouterr().err
+
+
+def test_links_still_lead_to_the_notebooks_neighbours(make_notebook, tmp_path):
+    (tmp_path / "other one.ipynb").touch()
+    links = "[a](other%20one.ipynb#top) [b](https://example.org) [c](#here)"
+    code = f"from IPython.display import Markdown\nMarkdown({links!r})"
+    make_notebook(tmp_path / "n.ipynb", "k: int = 1", code, prose=links)
+    assert sweep() == 0
+    (output,) = Path("runs/notebooks").iterdir()
+    assert output.read_text().count(links.replace("(other", "(../../other")) == 2

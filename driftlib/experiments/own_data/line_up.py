@@ -11,11 +11,10 @@ from sklearn.utils import Tags
 from driftlib._validation import check_choice
 from driftlib.adacc import ADACC
 from driftlib.learners.drift_svm import DriftSVM
-from driftlib.strategies import STRATEGIES
+from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 from driftlib.streams.files import FileStream
 
 BASELINES = ("majority", "last_label")
-_TABLE_1 = tuple(STRATEGIES)[:7]
 _SVM_ROWS = 3_000
 _SVM_BATCHES = 30
 _LARGEST_SVM_BATCH = 5_000
@@ -54,7 +53,7 @@ def rivals(
     general = {"online_logistic": SGDClassifier("log_loss", random_state=seed)}
     for name in names:
         check_choice("learner", name, ["DriftClassifier", *binary, *general, *BASELINES])
-    wanted = names or [*_TABLE_1, "ADACC", *general]
+    wanted = names or [*PAPER_STRATEGIES, "ADACC", *general]
     learners = {name: model for name, model in (binary | general).items() if name in wanted}
 
     notes = []

@@ -1,5 +1,6 @@
 """Error and batch weights over the stream's own time."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
     from driftlib.experiments.own_data.study import Study
 
 
-def plot_errors(study: "Study") -> Figure:
+def plot_errors(study: "Study", also: Iterable[str] = ()) -> Figure:
     ranked = study.scores["learner"].tolist()
     baseline = next(name for name in ranked if name in BASELINES)
-    shown = dict.fromkeys([*ranked[:2], "DriftClassifier", "full_memory", baseline])
+    shown = dict.fromkeys([*ranked[:2], "DriftClassifier", "full_memory", baseline, *also])
     figure, ax = plt.subplots(figsize=(7.5, 3.8), layout="constrained")
     study.result.plot(learners=[name for name in shown if name in ranked], ax=ax)
     for line, marker in zip(ax.get_lines(), "os^vD", strict=False):

@@ -2,15 +2,15 @@
 
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
-from tqdm import tqdm
 
+from driftlib import _progress
 from driftlib._validation import check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.experiments.own_data.changes import Witness, change_table
@@ -47,10 +47,10 @@ class Study:
     def strongest_changes(self) -> pd.DataFrame:
         return self.changes.nlargest(_MOST_PRINTED_CHANGES, "evidence").sort_index()
 
-    def plot_errors(self) -> "Figure":
+    def plot_errors(self, also: Iterable[str] = ()) -> "Figure":
         from driftlib.experiments.own_data import plots  # matplotlib is slow to import
 
-        return plots.plot_errors(self)
+        return plots.plot_errors(self, also)
 
     def plot_weights(self) -> "Figure":
         from driftlib.experiments.own_data import plots
@@ -82,7 +82,11 @@ class Study:
 
 
 def study(
-    stream: FileStream, learners: Sequence[str] = (), seed: int = 0, progress: bool = False
+    stream: FileStream,
+    learners: Sequence[str] = (),
+    seed: int = 0,
+    progress: bool = False,
+    own: Mapping[str, Any] | None = None,
 ) -> Study:
     """Compare learners and baselines on a stream from ``read_stream``.
 
@@ -94,17 +98,22 @@ def study(
     seed : int
         For the learners that draw random numbers.
     progress : bool
-        Show a bar on standard error.
+        Show a bar.
+    own : dict of estimators by name, optional
+        More learners to compare.
     """
     check_integer("seed", seed, minimum=0)
     labels = np.concatenate([batch.y[batch.labeled] for batch in stream])
     counts = pd.Series(labels.tolist()).value_counts()
     _check(stream, counts)
     others, notes = rivals(stream, len(counts), learners, seed)
+    if taken := {"DriftClassifier", *others} & {*(own or ())}:
+        raise ValueError(f"A learner is already called {listing(taken)}; give yours another name.")
+    others |= own or {}
     starts, positive = _starts(stream), max(counts.index.tolist())  # True, 1 or "yes"
     steps = sum(batch.labeled.any() for batch in stream)
     with (
-        tqdm(total=steps, unit="batch", disable=not progress, leave=False) as bar,
+        _progress.bar(show=progress, total=steps, unit="batch") as bar,
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.simplefilter("always", ConvergenceWarning)

@@ -62,7 +62,7 @@ def read_labels(table: Table, name: str, positive: Any, missing: Collection[str]
     return np.array(labels.tolist())[codes]
 
 
-def _meaning(cell: Any) -> Any:
+def meaning(cell: Any) -> Any:
     """Return what the label stands for, so that 1.0 is 1 and TRUE is true."""
     spelling = key(cell).replace("−", "-")
     if _NUMBER.fullmatch(spelling):
@@ -71,7 +71,7 @@ def _meaning(cell: Any) -> Any:
     return {"true": True, "false": False}.get(spelling, spelling)
 
 
-def _tags(cell: Any) -> list[str]:
+def tags_of(cell: Any) -> list[str]:
     if isinstance(cell, tuple):
         return [clean(tag) for tag in cell]
     tags = (tag.strip(" '\"") for tag in re.split("[,;|]", clean(cell).strip("[]{}")))
@@ -79,8 +79,8 @@ def _tags(cell: Any) -> list[str]:
 
 
 def _one_against_rest(rows: dict[Any, int], name: str, positive: Any) -> dict[Any, Any]:
-    target = _meaning(positive)
-    classes = {cell: target in map(_meaning, [cell, *_tags(cell)]) for cell in rows}
+    target = meaning(positive)
+    classes = {cell: target in map(meaning, [cell, *tags_of(cell)]) for cell in rows}
     if not any(classes.values()):
         raise ValueError(
             f"No row has the label {quoted(positive)} in {quoted(name)}. "
@@ -92,7 +92,7 @@ def _one_against_rest(rows: dict[Any, int], name: str, positive: Any) -> dict[An
 def _common_tags(rows: dict[Any, int]) -> str:
     tags: Counter[str] = Counter()
     for cell, count in rows.items():
-        tags.update(dict.fromkeys(_tags(cell), count))
+        tags.update(dict.fromkeys(tags_of(cell), count))
     return listing(tag for tag, _ in tags.most_common())
 
 
@@ -102,10 +102,10 @@ def _classes(rows: dict[Any, int], name: str, notes: list[str]) -> dict[Any, Any
             f"Rows have several tags in {quoted(name)}. Pick one with {option('positive')}; "
             f"the most common are {_common_tags(rows)}."
         )
-    meanings = {cell: _meaning(cell) for cell in rows if clean(cell)}
-    kinds = {type(meaning) for meaning in meanings.values()}
+    meanings = {cell: meaning(cell) for cell in rows if clean(cell)}
+    kinds = {type(value) for value in meanings.values()}
     if float in kinds and str not in kinds:
-        example = next(meaning for meaning in meanings.values() if isinstance(meaning, float))
+        example = next(value for value in meanings.values() if isinstance(value, float))
         raise ValueError(
             f"The label column {quoted(name)} holds measurements such as {example}, not classes. "
             f"Pass another {option('label')}."
@@ -113,7 +113,7 @@ def _classes(rows: dict[Any, int], name: str, notes: list[str]) -> dict[Any, Any
     if str not in kinds:
         return {cell: int(value) if int in kinds else value for cell, value in meanings.items()}
     if any(
-        len(tags := _tags(cell)) > 1 and _meaning(tags[0]) in meanings.values() for cell in rows
+        len(tags := tags_of(cell)) > 1 and meaning(tags[0]) in meanings.values() for cell in rows
     ):
         notes.append(
             f"Each combination of tags in {quoted(name)} is a class of its own; "
@@ -123,5 +123,5 @@ def _classes(rows: dict[Any, int], name: str, notes: list[str]) -> dict[Any, Any
     for cell in meanings:
         uses[clean(cell)] += rows[cell]
     rarest_first = sorted(uses, key=lambda spelling: (uses[spelling], -len(spelling), spelling))
-    commonest = {_meaning(spelling): spelling for spelling in rarest_first}
+    commonest = {meaning(spelling): spelling for spelling in rarest_first}
     return {cell: commonest[value] for cell, value in meanings.items()}
