@@ -4,6 +4,7 @@ parts:
   - caption: Start here
     chapters:
       - file: book/quickstart
+      - file: book/running
       - file: notebooks/drift
       - file: notebooks/explorer
   - caption: The first paper

@@ -3,7 +3,6 @@
 A block is left out if ``<!-- not run -->`` stands on the line before it.
 """
 
-import ast
 import re
 import shutil
 import sysconfig
@@ -67,11 +66,6 @@ def error_of(cells, folder):
     return notebook.execute(source, folder=folder).metadata.driftlib.error
 
 
-def imports_of(cells):
-    lines = [line for cell in cells for line in ast.parse(cell).body]
-    return [ast.unparse(line) for line in lines if isinstance(line, ast.Import | ast.ImportFrom)]
-
-
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("book/*.md"), *notebook.chapters().values()])
 
 
@@ -83,15 +77,9 @@ def test_examples_run(path, tmp_path):
     for folder in ("data", "notebooks"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     code = list(examples(prose_of(path)))
-    if path.suffix == ".md":
-        error = error_of(code, tmp_path)
-    else:
-        # Most solutions need only the chapter's parameters and imports, not its minute of work.
-        cells = [cell.source for cell in notebook.code_cells(notebook.read(path))]
-        error = error_of([cells[0], *imports_of(cells), *code], tmp_path)
-        if error and "NameError" in error:
-            error = error_of([*cells, *code], tmp_path)
-    assert error is None
+    # A chapter's solution must run on its own, without the chapter's cells or another solution.
+    for cells in [code] if path.suffix == ".md" else [[block] for block in code]:
+        assert error_of(cells, tmp_path) is None
 
 
 @pytest.mark.examples

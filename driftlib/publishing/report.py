@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
@@ -15,7 +14,6 @@ from nbformat import NotebookNode
 from driftlib.publishing import notebook
 
 _MISTAKES = ("ValueError", "FileNotFoundError", "IsADirectoryError", "PermissionError")
-_GLUE = re.compile(r"\{glue:text\}`([\w-]+)(?::([^`]*))?`")
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -56,25 +54,20 @@ def write_report(source: Path, options: Mapping[str, Any], page: Path) -> tuple[
         raise ChildProcessError(error)
 
     title = escape(f"Concept drift in {source.name}".encode(errors="replace").decode())
-    notebook.write(page, _PAGE.format(title=title, body="\n".join(_parts(executed, values))))
+    notebook.write(page, _PAGE.format(title=title, body="\n".join(_parts(executed))))
     return ast.literal_eval(values["findings"]), pd.DataFrame(
         json.loads(values["driftlib-results"])
     )
 
 
-def _parts(executed: NotebookNode, values: Mapping[str, str]) -> Iterator[str]:
+def _parts(executed: NotebookNode) -> Iterator[str]:
     """Yield the HTML of the prose, figures and tables, without the code."""
-
-    def glued(role: re.Match[str]) -> str:
-        text = format(ast.literal_eval(values[role[1]]), role[2] or "")
-        return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
-
     markdown = MarkdownIt("commonmark", {"html": False})
     for cell in executed.cells:
         if "book-only" in cell.metadata.get("tags", []):
             continue
         if cell.cell_type == "markdown":
-            yield markdown.render(_GLUE.sub(glued, cell.source))
+            yield markdown.render(cell.source)
         for output in cell.get("outputs", []):
             if "driftlib" in output.get("metadata", {}):
-                yield output.data["text/html"]
+                yield output.data.get("text/html") or markdown.render(output.data["text/markdown"])

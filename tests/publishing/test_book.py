@@ -1,12 +1,13 @@
 import shutil
 import subprocess
 
+import nbformat
 import pytest
 
 from driftlib._resources import ROOT
-from driftlib.publishing import provenance
+from driftlib.publishing import notebook, provenance
 from driftlib.publishing.book import build
-from driftlib.publishing.repository import add_buttons
+from driftlib.publishing.repository import add_buttons, write_address
 
 TOC = """
 format: jb-book
@@ -65,13 +66,32 @@ def test_only_what_changed_runs_again_and_a_warning_keeps_the_old_site(
     assert "7777" in page and "mybinder" not in page
 
 
+@pytest.mark.parametrize(
+    ("code", "error"), [("1 / x", "ZeroDivisionError"), ("%magc", "UsageError")]
+)
 def test_a_failing_cell_fails_the_build_and_names_its_chapter(
-    root, tmp_path, make_notebook, capsys
+    root, tmp_path, make_notebook, capsys, code, error
 ):
-    make_notebook(root / "notebooks/two.ipynb", "x: int = 0", "1 / x")
+    make_notebook(root / "notebooks/two.ipynb", "x: int = 0", code)
     assert build(tmp_path / "out", root=root) is None
-    assert "Chapter two failed. In [2] ZeroDivisionError" in capsys.readouterr().err
+    assert f"Chapter two failed. In [2] {error}" in capsys.readouterr().err
     assert not (tmp_path / "out/html").exists()
+
+
+def test_the_address_reaches_the_first_cell_of_downloads_and_sources(root, tmp_path, capsys):
+    shutil.copy(ROOT / "notebooks/build_info.ipynb", path := root / "notebooks/one.ipynb")
+    chapter = notebook.read(path)
+    chapter.cells = chapter.cells[:2]
+    nbformat.write(chapter, path)
+    settings = (root / "_config.yml").read_text()
+    (root / "_config.yml").write_text(settings.replace('url: ""', "url: https://github.com/o/n"))
+    install = "%pip install --quiet git+https://github.com/o/n"
+
+    assert build(tmp_path / "out", root=root)
+    assert "make colab" in capsys.readouterr().err and install not in path.read_text()
+    assert install in (tmp_path / "out/html/_sources/notebooks/one.ipynb").read_text()
+    write_address(root)
+    assert notebook.read(path).cells[1].source.endswith(install)
 
 
 def test_another_site_is_not_replaced(root, tmp_path):

@@ -1,0 +1,105 @@
+"""Run the chapters as a reader changes them: with one trial, a line added, or another corpus."""
+
+import ast
+import re
+
+import pandas as pd
+import pytest
+
+from driftlib.publishing import notebook
+from driftlib.publishing.parameters import declared
+from driftlib.streams import reuters
+
+pytestmark = pytest.mark.examples
+
+# The chapters offer a commented line that adds a learner called "yours".
+OFFER = re.compile(r'(?m)^( *)# (?=.*"yours"|from [\w.]+ import)')
+WITH_YOURS = {
+    "adacc_ablation": {"adacc-ablation", "adacc-peers"},
+    "adacc_results": {"adacc-gains", "adacc-forecast-angles"},
+    "claims": {"claims-errors"},
+    "drift_classifier": {"classifier-errors", "classifier-ablation"},
+    "estimates": {"estimates-by-kind", "estimates-in-a-search"},
+    "explorer": {"explorer-errors"},
+    "own_data": {"own-data-scores"},
+    "recovery": {"recovery-costs", "recovery-late"},
+    "results": {"table1-error", "table1-recall", "table1-precision"},
+    "strategies": {"strategies-own"},
+    "svm": {"svm-agreement"},
+    "topics": {"topics", "topics-control"},
+    "transduction": {"transduction"},
+    "transfer": {"transfer-errors"},
+    "weights": {"weighting-schemes"},
+}
+CHECKS = {
+    "strategies": "The two agree on every window and every prediction",
+    "adacc": "The two agree on all 4,99",
+}
+# Prints the legend of each figure, since its picture cannot be searched.
+LEGENDS = """
+from driftlib.publishing import page as _page
+def _figure(fig, name, _show=_page.figure, **options):
+    print("legend", name, [line.get_label() for ax in fig.axes for line in ax.lines])
+    _show(fig, name, **options)
+_page.figure = _figure
+"""
+CURVES = {
+    "drift_classifier": {"fig-classifier-errors"},
+    "estimates": {"fig-estimates-by-size"},
+    "own_data": {"fig-own-data-errors"},
+    "recovery": {"fig-recovery"},
+    "results": {f"fig-paper-{number}" for number in range(5, 10)},
+    "topics": {"fig-topics"},
+    "transduction": {"fig-transduction"},
+}
+
+
+def run(name, folder, **parameters):
+    """Return the prose, the tables by name, and what was printed."""
+    chapter = notebook.read(notebook.chapters()[name])
+    for cell in notebook.code_cells(chapter):
+        cell.source = OFFER.sub(r"\1", cell.source)
+    notebook.code_cells(chapter)[0].source += LEGENDS
+    executed = notebook.execute(chapter, parameters, folder)
+    assert executed.metadata.driftlib.error is None
+    prose, tables, printed = [], {}, ""
+    for output in notebook.outputs(executed):
+        kind = output.get("metadata", {}).get("driftlib", {})
+        assert output.get("name") != "stderr", output.text
+        printed += output.get("text", "")
+        if "prose" in kind:
+            prose += output.data["text/markdown"].split()
+        elif "table" in kind:
+            tables[kind["table"]] = output.data["text/plain"]
+    return " ".join(prose), tables, printed
+
+
+@pytest.mark.parametrize("name", notebook.chapters())
+def test_one_trial_and_an_added_learner(name, tmp_path):
+    chapter = notebook.read(notebook.chapters()[name])
+    quick = re.findall(r"`(\w+) =\s([^`]+)`", chapter.cells[0].source)
+    parameters = {key: ast.literal_eval(value) for key, value in quick}
+    parameters |= {key: 1 for key in declared(chapter) if key.endswith("trials")}
+    prose, tables, printed = run(name, tmp_path, **parameters)
+
+    assert not re.search(r"(?i)\b(nan|inf)\b", " ".join([prose, *tables.values()]))
+    assert {key for key in tables if "yours" in tables[key]} >= WITH_YOURS.get(name, set())
+    assert set(re.findall(r"legend (\S+) .*'yours'", printed)) >= CURVES.get(name, set())
+    assert CHECKS.get(name, "") in prose
+
+
+def test_table1_on_a_corpus_file_with_some_strategies(tmp_path):
+    news = reuters()
+    topics = [", ".join(tags) for tags in news.topics]
+    pd.DataFrame({"story": news.texts, "tags": topics})[:4000].to_csv(tmp_path / "news.csv")
+    corpus = {"corpus": "news.csv", "text": "story", "topic": "tags", "interests": "grain,crude"}
+    prose, tables, printed = run(
+        "results", tmp_path, scenario="A", trials=1, strategies=["no_memory"], **corpus
+    )
+    rows = [line.rsplit(maxsplit=2) for line in tables["table1-error"].splitlines()[2:]]
+    assert [(name.strip(), paper) for name, _, paper in rows] == [
+        ("no memory", "11.2%"),
+        ("yours", "–"),
+    ]
+    assert f"no memory errs on {rows[0][1]} of the stories" in prose
+    assert "about 'grain'" in printed and "Figure 9 is left out" in prose
