@@ -68,7 +68,7 @@ def test_a_reader_changes_a_parameter_and_runs_all_cells(lab, browser):
         page.keyboard.press(key)
     page.keyboard.type("seed = 7")
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
     chapter.locator(".jp-OutputArea", has_text="%|").first.wait_for(state="attached")  # progress
     chapter.locator(".driftlib-table", has_text="better half").wait_for(state="attached")
 
