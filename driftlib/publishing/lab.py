@@ -8,15 +8,20 @@ from urllib.parse import quote
 from driftlib._resources import INSTALLED, ROOT
 from driftlib.publishing import notebook
 
+_DEFAULT = "driftlib-chapters"
 _MARK = ".driftlib-chapters"  # or a second call from inside the folder would nest another
+
+
+def working_folder() -> Path | None:
+    """Return the folder with the reader's copies of the chapters, if we are in it or beside it."""
+    nearby = (Path.cwd(), Path.cwd().parent, Path.cwd() / _DEFAULT)
+    return next((path for path in nearby if os.path.exists(path / _MARK)), None)
 
 
 def open_lab(chapter: str, folder: Path | None, port: int | None, browser: bool) -> None:
     """Serve the chapters until the reader stops JupyterLab."""
-    if folder is None and INSTALLED:
-        marked = (path for path in (Path.cwd(), Path.cwd().parent) if (path / _MARK).exists())
-        folder = next(marked, Path("driftlib-chapters"))
-    home = (folder or ROOT).expanduser().resolve()
+    folder = folder or working_folder() or (Path(_DEFAULT) if INSTALLED else ROOT)
+    home = folder.expanduser().resolve()
     known = notebook.chapters() | notebook.chapters(home)
     name = Path(chapter).name.removesuffix(".ipynb")
     if name not in known:

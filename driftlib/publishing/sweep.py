@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from driftlib._spreadsheet import to_csv
 from driftlib.publishing import notebook, provenance
+from driftlib.publishing.lab import working_folder
 from driftlib.publishing.parameters import declared, parse_grid
 from driftlib.publishing.sweep_results import collect, plot
 
@@ -106,7 +107,11 @@ def sweep(
 
 
 def _locate(name: str) -> Path:
-    chapters = notebook.chapters()
+    folder = working_folder()
+    copies = notebook.chapters(folder) if folder else {}
+    chapters = notebook.chapters() | copies
+    if name in copies:
+        _say(f"Running your copy, {copies[name]}")
     if name in chapters:
         return chapters[name]
     if Path(name).is_file():

@@ -1,5 +1,7 @@
+import nbformat
 import pytest
 from jupyterlab.labapp import LabApp
+from nbformat.v4 import new_code_cell, new_notebook
 
 from driftlib._resources import ROOT
 from driftlib.cli import main
@@ -40,6 +42,15 @@ def test_an_installed_copy_never_overwrites_an_edit(launches, tmp_path, monkeypa
     assert (work / "notebooks/svm.ipynb").read_text() == "edited"
     for name in ("notebooks/text.ipynb", "book/api.md"):
         assert (work / name).read_bytes() == (ROOT / name).read_bytes()
+
+
+def test_a_sweep_runs_the_readers_copy(launches, tmp_path, capsys):
+    assert main(["lab", "--dir", "driftlib-chapters"]) == 0
+    copy = tmp_path / "driftlib-chapters/notebooks/svm.ipynb"
+    nbformat.write(new_notebook(cells=[new_code_cell("open('ran', 'w').close()")]), copy)
+    assert main(["sweep", "svm", "--out", "runs"]) == 0
+    assert (tmp_path / "ran").exists()
+    assert f"Running your copy, {copy}" in capsys.readouterr().err
 
 
 def test_a_mistyped_chapter_starts_and_copies_nothing(launches, tmp_path, capsys):
