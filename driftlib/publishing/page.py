@@ -27,6 +27,8 @@ from driftlib._spreadsheet import to_csv
 __all__ = ["figure", "glue", "progress", "results", "say", "source", "table"]
 
 _HIDDEN = "application/papermill.record/"  # MyST-NB's mark for a glued value that is not shown
+# Jupyter would set every cell flush right, sentences too.
+_FLUSH_LEFT = "<style>div.driftlib-table table.dataframe :is(td, th) { text-align: left }</style>"
 _OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 
 plt.style.use(
@@ -151,7 +153,7 @@ def table(
     markup = (
         f'<div class="driftlib-table mathjax_ignore" id="table-{name}"><p>{escape(caption)} '
         f'<a download="{name}.csv" href="data:text/csv;charset=utf-8;base64,{csv}">CSV</a></p>'
-        f'<div style="overflow-x:auto" tabindex="0">{body}</div></div>'
+        f'<div style="overflow-x:auto" tabindex="0">{body}</div>{_FLUSH_LEFT}</div>'
     )
     bundle = {"text/html": markup, "text/plain": shown.to_string(index=_has_labels(frame))}
     display(bundle, raw=True, metadata={"driftlib": {"table": name}})
