@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from driftlib._validation import as_labels, check_integer, check_number
+from driftlib.streams.records import read_records
 
 
 class Batch(NamedTuple):
@@ -16,7 +17,7 @@ class Batch(NamedTuple):
 
     Attributes
     ----------
-    X : array of texts, or a dense or sparse matrix
+    X : array of texts, DataFrame, or a dense or sparse matrix
     y : ndarray
         One label per row; ``None`` or NaN where nobody knows it. Such a row is not scored.
     labeled : ndarray of bool
@@ -69,6 +70,50 @@ class Stream(Sequence[Batch]):
         whole = _checked_batch(X, y, labeled)
         cuts = (slice(start, start + batch_size) for start in range(0, len(whole.y), batch_size))
         return cls((tuple(part[cut] for part in whole) for cut in cuts), changes, name)
+
+    @classmethod
+    def from_river(
+        cls,
+        dataset: Iterable[tuple[Any, Any]],
+        batch_size: int,
+        n_rows: int | None = None,
+        *,
+        changes: Iterable[int] = (),
+        name: str | None = None,
+    ) -> Self:
+        """Cut one of river's data sets or generators into batches.
+
+        Each batch is a DataFrame with a column per feature, as from ``read_stream(encode=False)``.
+        Strings are categories or texts, and a feature that a row lacks is blank. Like the set of
+        labels, the columns and their kinds count as known in advance. Bare texts stay texts, and
+        a data set that calls itself ``sparse`` becomes a sparse matrix.
+
+        Parameters
+        ----------
+        dataset : iterable of ``(features, label)``
+            The features are a dict by name, or a text.
+        batch_size : int
+        n_rows : int, optional
+            Take at most this many rows. A generator that never ends, such as SEA, needs it.
+        changes : sequence of int
+            The batches, not the rows, in which the concept changes.
+        name : str, optional
+            By default the class name of a river data set, or else "stream".
+
+        Examples
+        --------
+        >>> rows = [({"age": 31, "car": "van"}, 0), ({"car": "bus", "age": 58}, 1), ({"age": 9}, 0)]
+        >>> Stream.from_river(rows, batch_size=3)[0].X
+            age  car
+        0  31.0  van
+        1  58.0  bus
+        2   9.0  NaN
+        """
+        check_integer("batch_size", batch_size, minimum=1)
+        X, y = read_records(dataset, n_rows)
+        if name is None:
+            name = type(dataset).__name__ if hasattr(dataset, "n_samples") else "stream"
+        return cls.from_arrays(X, y, batch_size, changes=changes, name=name)
 
     def with_labels(self, share: float, seed: int = 0) -> "Stream":
         """Tell the learner only this share of each batch's labels, and at least one.
