@@ -2,26 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
-from inspect import signature
-from itertools import pairwise
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.base import clone
-from sklearn.utils import get_tags
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from driftlib import _progress
-from driftlib._rows.columns import TEXT_COLUMNS
-from driftlib._rows.hashing import HashedLtc
-from driftlib._rows.matrices import encode_table
 from driftlib._sharing import digest, sharing
-from driftlib._validation import check_integer, check_labels, is_text, merge_classes
+from driftlib._validation import check_integer, check_labels, merge_classes
+from driftlib.evaluation.contestants import Contestant, TrainedOnce, as_matrices, checked_learner
 from driftlib.evaluation.result import Result
+from driftlib.evaluation.scores import Scored
 from driftlib.streams.stream import Stream
 
 
@@ -34,6 +29,7 @@ def evaluate(
     n_jobs: int = 1,
     progress: bool = False,
     keep_learners: bool = False,
+    keep_scores: bool = False,
 ) -> Result:
     """Have each learner predict each batch before it is told the labels.
 
@@ -43,14 +39,23 @@ def evaluate(
     Parameters
     ----------
     learners : dict of estimators by name, or one estimator
-        Anything with ``partial_fit`` and ``predict``; each is cloned. One with ``transduce``
-        labels a batch with that, and one whose ``partial_fit`` takes ``X_unlabeled`` gets the
-        unlabelled rows. One that takes no texts gets ltc vectors in 65,536 hashed columns,
-        and in place of the DataFrames of ``read_stream`` its matrices.
+        Each is cloned, and may be of three kinds.
+
+        - Anything with ``partial_fit`` and ``predict``. One with ``transduce`` labels a batch with
+          that, and one whose ``partial_fit`` takes ``X_unlabeled`` gets the unlabelled rows.
+        - A classifier or pipeline of river's, which gets the rows as dicts by column name, without
+          their blanks. One of two classes is run one against the rest where there are more.
+        - Anything with only ``fit`` and ``predict``, which includes every scikit-learn Pipeline.
+          It is trained once, on the first labelled batch or as many as bring two classes, so it
+          shows what never retraining costs.
+
+        One that takes no texts gets ltc vectors in 65,536 hashed columns, and in place of the
+        DataFrames of ``read_stream`` or ``Stream.from_river``, matrices of standardised numbers.
     streams : Stream, list of streams, or dict of streams by name
         Streams with the same name are runs of one experiment.
     pos_label : optional
-        The class that recall and precision are about; by default the last in sorted order.
+        The class that recall, precision, F1 and average precision are about; by default the last
+        in sorted order.
     label_delay : int
         Labels arrive this many batches late.
     n_jobs : int
@@ -59,6 +64,10 @@ def evaluate(
         Show a bar, on standard error or in the notebook.
     keep_learners : bool
         Have the learners learn every batch to the end, and hand them back as ``Result.learners``.
+        A model of river's comes back in a wrapper, as its ``model_``.
+    keep_scores : bool
+        Keep each row's label, prediction and score as ``Result.scores``. ``runs`` and ``summary``
+        then also give F1, balanced accuracy and average precision.
 
     Examples
     --------
@@ -78,7 +87,7 @@ def evaluate(
     order = []
     for name, stream in _named_streams(streams):
         first = stream[0].X
-        run = _Run(name, numbers[name], stream, pos_label, label_delay)
+        run = _Run(name, numbers[name], stream, pos_label, label_delay, keep_scores)
         groups[digest(first.to_numpy() if isinstance(first, pd.DataFrame) else first)].append(run)
         # Runs of one name may change at different times; then no change is marked.
         changes[name] = (
@@ -98,16 +107,18 @@ def evaluate(
             done = _ParallelWithBar(n_jobs, bar)(jobs)
     by_run = {key: record for group in done for key, record in group.items()}
     records = [by_run[key] for key in order]
-    scores = pd.DataFrame([row for record in records for row in record.scores])
-    result = Result(scores, [row for record in records for row in record.weights], changes)
+    counts = pd.DataFrame([row for record in records for row in record.counts])
+    result = Result(counts, [row for record in records for row in record.weights], changes)
+    result._scored = {key: rows for record in records for key, rows in record.scored.items()}
     if keep_learners:
         result.learners = {name: [record.models[name] for record in records] for name in learners}
     return result
 
 
 class _Record(NamedTuple):
-    scores: list[dict[str, Any]]
+    counts: list[dict[str, Any]]
     weights: list[dict[str, Any]]
+    scored: dict[tuple[str, str, int], Scored]
     models: dict[str, Any]
 
 
@@ -123,7 +134,9 @@ class _ParallelWithBar(Parallel):
 class _Run:
     """One stream, and the records of every learner on it."""
 
-    def __init__(self, name: str, number: int, stream: Stream, pos_label: Any, delay: int):
+    def __init__(
+        self, name: str, number: int, stream: Stream, pos_label: Any, delay: int, keep_scores: bool
+    ):
         self.name, self.number, self.stream, self.delay = name, number, stream, delay
         known = [batch.y[~pd.isna(batch.y)] for batch in stream]
         told = [t for t, batch in enumerate(stream) if batch.labeled.any()]
@@ -136,21 +149,21 @@ class _Run:
         self.positive = self.classes[-1] if pos_label is None else pos_label
         if self.positive not in self.classes.tolist():
             raise ValueError(f"pos_label {pos_label!r} is not one of {self.classes.tolist()}.")
-        self.scores: list[dict[str, Any]] = []
+        self.keep_scores = keep_scores
+        self.counts: list[dict[str, Any]] = []
         self.weights: list[dict[str, Any]] = []
+        self.rows: dict[str, list[tuple]] = defaultdict(list)
 
-    @cached_property
-    def matrices(self) -> Stream:
-        """The stream for a learner that takes numbers only."""
-        frames = [batch.X for batch in self.stream]
-        if not all(TEXT_COLUMNS in getattr(X, "attrs", ()) for X in frames):
-            return self.stream
-        edges = np.cumsum([0, *map(len, frames)])
-        X = encode_table(pd.concat(frames), edges)[0]
-        parts = zip(pairwise(edges), self.stream, strict=True)
-        return Stream((X[a:b], y, labeled) for (a, b), (_, y, labeled) in parts)
+    def contestants(self, learners: dict[str, Any]) -> dict[str, Contestant]:
+        matrices = cache(partial(as_matrices, self.stream))
+        return {
+            name: Contestant(learner, self.stream, self.classes, matrices)
+            if hasattr(learner, "partial_fit")
+            else TrainedOnce(learner, self.stream, self.classes)
+            for name, learner in learners.items()
+        }
 
-    def step(self, t: int, contestants: dict[str, "_Contestant"]) -> None:
+    def step(self, t: int, contestants: dict[str, Contestant]) -> None:
         """Predict batch t, then learn the labels that arrive with it."""
         y = self.stream[t].y
         known, arrived = ~pd.isna(y), t - self.delay
@@ -158,10 +171,14 @@ class _Run:
         for name, contestant in contestants.items():
             where = {"learner": name, "stream": self.name, "run": self.number}
             if contestant.learned and known.any():
-                counts = _confusion(y[known], contestant.predict(t)[known], self.positive)
-                self.scores.append(where | {"batch": t} | counts)
+                predicted = contestant.predict(t)
+                counts = _confusion(y[known], predicted[known], self.positive)
+                self.counts.append(where | {"batch": t} | counts)
+                if self.keep_scores:
+                    scores = contestant.scores(t, predicted)
+                    self.rows[name].append((t, y[known], predicted[known], scores[known]))
             if learns:
-                contestant.learn(arrived, self.classes)
+                contestant.learn(arrived)
                 if hasattr(contestant.model, "batch_weights_"):
                     weights = np.atleast_2d(contestant.model.batch_weights_).mean(axis=0)
                     kept = np.flatnonzero(weights)
@@ -170,49 +187,25 @@ class _Run:
                         where | {"step": arrived, "batch": batches, "weight": weights[kept]}
                     )
 
-    def finish(self, contestants: dict[str, "_Contestant"]) -> None:
+    def finish(self, contestants: dict[str, Contestant]) -> None:
         """Learn the labels that came too late for any prediction."""
         for t in range(len(self.stream) - 1 - self.delay, len(self.stream)):
             if self.stream[t].labeled.any():
                 for contestant in contestants.values():
-                    contestant.learn(t, self.classes)
+                    contestant.learn(t)
 
-
-class _Contestant:
-    """A fresh copy of a learner, and the way to hand it batches."""
-
-    def __init__(self, learner: Any, run: _Run):
-        self.model = clone(learner)
-        self.learned: list[int] = []
-        takes_text = hasattr(learner, "__sklearn_tags__") and get_tags(learner).input_tags.string
-        self._stream = run.stream if takes_text else run.matrices
-        has_text = any(is_text(batch.X) for batch in self._stream)
-        self._hasher = HashedLtc() if has_text and not takes_text else None
-        self._accepts = signature(self.model.partial_fit).parameters
-
-    def learn(self, t: int, classes: np.ndarray) -> None:
-        X, y, labeled = self._stream[t]
-        if self._hasher:
-            self._hasher.learn(X)
-            X = self._hasher.transform(X)
-        options = {"classes": classes} if "classes" in self._accepts else {}
-        if "X_unlabeled" in self._accepts and not labeled.all():
-            options["X_unlabeled"] = X[~labeled]
-        self.model.partial_fit(X[labeled], check_labels(y[labeled], labeled.sum()), **options)
-        self.learned.append(t)
-
-    def predict(self, t: int) -> np.ndarray:
-        X = self._stream[t].X
-        label = self.model.transduce if hasattr(self.model, "transduce") else self.model.predict
-        return np.asarray(label(self._hasher.transform(X) if self._hasher else X))
+    def record(self, models: dict[str, Any]) -> _Record:
+        scored = {
+            (self.name, name, self.number): Scored.of(self.classes, self.positive, batches)
+            for name, batches in self.rows.items()
+        }
+        return _Record(self.counts, self.weights, scored, models)
 
 
 def _advance_together(
     runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any] = lambda: None
 ) -> dict[tuple, _Record]:
-    contestants = [
-        {name: _Contestant(learner, run) for name, learner in learners.items()} for run in runs
-    ]
+    contestants = [run.contestants(learners) for run in runs]
     records = {}
     # One BLAS thread: more gain little on these small products, and would change the rounding.
     with threadpool_limits(1):
@@ -227,7 +220,7 @@ def _advance_together(
                 with sharing():
                     run.finish(group)
             models = {name: contestant.model for name, contestant in group.items() if keep}
-            records[run.name, run.number] = _Record(run.scores, run.weights, models)
+            records[run.name, run.number] = run.record(models)
     return records
 
 
@@ -241,13 +234,7 @@ def _named_learners(learners: Any) -> dict[str, Any]:
     named = dict(learners) if isinstance(learners, Mapping) else {type(learners).__name__: learners}
     if not named:
         raise ValueError("There is no learner to evaluate.")
-    for name, learner in named.items():
-        if not hasattr(learner, "partial_fit"):
-            raise ValueError(
-                f"{name!r} has no partial_fit, so it cannot learn batch by batch. "
-                "Pass a dict such as {'ours': DriftSVM(), 'theirs': SGDClassifier()}."
-            )
-    return named
+    return {name: checked_learner(name, learner) for name, learner in named.items()}
 
 
 def _named_streams(streams: Any) -> list[tuple[str, Stream]]:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from driftlib.evaluation.scores import METRICS, Scored
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -32,6 +34,20 @@ class Result:
         self.changes = changes
         self.learners: dict[str, list[Any]] = {}
         self._weights = weights
+        self._scored: dict[tuple[str, str, int], Scored] = {}  # by stream, learner and run
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Each scored row's ``label``, ``prediction`` and ``score``, with ``keep_scores=True``.
+
+        The score is for ``pos_label``. It is the learner's probability, or else its decision
+        value, or else 1 where it predicts that class and 0 elsewhere.
+        """
+        if not self._scored:
+            raise AttributeError("No scores were kept; pass keep_scores=True to evaluate.")
+        tables = {key: rows.table() for key, rows in self._scored.items()}
+        joined = pd.concat(tables, names=["stream", "learner", "run", "row"])
+        return joined.reset_index().drop(columns="row")
 
     @cached_property
     def weights(self) -> pd.DataFrame:
@@ -45,13 +61,26 @@ class Result:
         return flat.astype({"batch": int, "weight": float})
 
     def runs(self) -> pd.DataFrame:
-        """Return error, recall and precision over all scored rows, per stream, learner and run."""
+        """Return error, recall and precision over all scored rows, per stream, learner and run.
+
+        With ``keep_scores=True`` there are three more columns, which suit rare classes:
+
+        ``f1``
+            The harmonic mean of recall and precision.
+        ``balanced_accuracy``
+            The mean of the recalls of all classes that occur.
+        ``average_precision``
+            The mean precision over the thresholds on the score at which one more positive row is
+            found. Guessing gets about the share of positive rows.
+        """
         totals = self.batches.groupby(["stream", "learner", "run"], sort=False).sum()
         rates = {
             "error": totals["errors"] / totals["size"],
             "recall": totals["tp"] / (totals["tp"] + totals["fn"]).replace(0, np.nan),
             "precision": totals["tp"] / (totals["tp"] + totals["fp"]).replace(0, np.nan),
         }
+        if self._scored:
+            rates |= {it: [self._scored[key].metric(it) for key in totals.index] for it in METRICS}
         return pd.DataFrame(rates).reset_index()
 
     def summary(self) -> pd.DataFrame:
@@ -63,6 +92,7 @@ class Result:
             recall=("recall", "mean"),
             precision=("precision", "mean"),
             runs=("run", "count"),
+            **{name: (name, "mean") for name in METRICS if self._scored},
         ).reset_index()
 
     def plot(

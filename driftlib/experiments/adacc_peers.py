@@ -11,8 +11,8 @@ import pandas as pd
 
 from driftlib import _progress
 from driftlib._validation import check_integer
+from driftlib.evaluation.river_adapter import as_dicts
 from driftlib.experiments.adacc import Presets, accuracies, draw_streams, named
-from driftlib.experiments.river_adapter import River
 from driftlib.experiments.verdicts import interval, written_out
 from driftlib.streams.hyperplanes import HyperplaneStream
 
@@ -44,7 +44,12 @@ def bagging(model: Any = None, seed: int = 0) -> Any:
 
 
 def river_accuracy(model: Any, stream: HyperplaneStream) -> float:
-    return River(model).accuracy(stream.X, stream.y > 0)
+    """Have a fresh copy predict each row, then learn it. Returns the accuracy in percent."""
+    model, right = model.clone(), 0
+    for row, positive in zip(as_dicts(stream.X), (stream.y > 0).tolist(), strict=True):
+        right += model.predict_one(row) == positive
+        model.learn_one(row, positive)
+    return 100 * right / len(stream.y)
 
 
 def tune(kind: str, noise: float) -> tuple[float, tuple[int, float]]:

@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.svm import SVC
+from sklearn.preprocessing import Normalizer
 
 from driftlib import DriftSVM, evaluate
 from driftlib._resources import DATA
@@ -117,7 +117,7 @@ def test_plots_show_the_results(result):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((SVC(), labels("ab", "ab")), "no partial_fit"),
+        ((Normalizer(), labels("ab", "ab")), "not a classifier"),
         ((LastLabel(), labels("ab")), "nothing to score"),
         ((LastLabel(), [([[0]], [1])]), "Stream.from_arrays"),
         ((LastLabel(), labels("ab", "ab"), "c"), "pos_label"),
