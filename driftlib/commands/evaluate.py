@@ -22,6 +22,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="run only these beside DriftClassifier and the baselines",
     )
+    add(
+        "--metric",
+        default="error",
+        metavar="NAME",
+        help="rank by error (default), or for a rare class by f1, balanced_accuracy or "
+        "average_precision",
+    )
     add("--label-delay", type=int, default=0, metavar="N", help="labels arrive N batches late")
     add("--seed", type=int, default=0, help="for learners that draw random numbers (default: 0)")
     add("--format", choices=["table", "csv"], default="table", help="csv gives fractions")
@@ -42,13 +49,22 @@ def run(args: Namespace) -> None:
     from driftlib.own_data.study import study
 
     shown = sys.stderr.isatty()
-    found = study(stream, args.learner, args.seed, progress=shown, label_delay=args.label_delay)
+    found = study(
+        stream,
+        args.learner,
+        args.seed,
+        progress=shown,
+        label_delay=args.label_delay,
+        metric=args.metric,
+        about=None if args.positive is None else True,
+    )
     if args.report:
         write_report(found, args.report)
         print(f"Wrote {args.report}", file=sys.stderr)
     if args.format == "csv":
         file_options.show_notes([found.preamble, _how_to_train(found, args)])
-        file_options.show(to_csv(found.scores).removesuffix("\n"))
+        classes = {"class": found.classes.positive, "rare_class": found.classes.rare}
+        file_options.show(to_csv(found.scores.assign(**classes)).removesuffix("\n"))
     else:
         file_options.show(f"{found}\n\n{_how_to_train(found, args)}")
 

@@ -12,6 +12,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     file_options.add_file(parser, model="a saved model, which is left as it is")
     add = parser.add_argument
     add("--keep", action="append", default=[], metavar="COL", help="copy a column, such as an id")
+    add(
+        "--threshold",
+        metavar="[CLASS=]P",
+        help="predict CLASS where its probability is at least P "
+        "(default CLASS: True, 1 or yes, or else the rare one)",
+    )
     add("--out", type=Path, metavar="FILE", help="write the CSV here, not to standard output")
     add = parser.add_argument_group("for a model that was saved from Python").add_argument
     add("--text", action="append", metavar="COL", help="the texts, if it learned a list of them")
@@ -26,7 +32,8 @@ def run(args: Namespace) -> None:
     from driftlib.own_data.scoring import predict
     from driftlib.saving.drafts import replace_file
 
-    table, notes = predict(args.file, args.model, file_options.given(args), args.keep)
+    options = file_options.given(args)
+    table, notes = predict(args.file, args.model, options, args.keep, args.threshold)
     file_options.show_notes(notes)
     if args.out:
         replace_file(args.out.expanduser(), lambda file: file.write(to_csv(table).encode()))

@@ -32,19 +32,30 @@ def unfamiliar(model: Any, X: Any) -> Iterator[str]:
         yield from _numbers(known, new, model._encoder_.numeric)
 
 
-def unusual_shares(model: Any, predicted: np.ndarray) -> Iterator[str]:
-    """Yield a sentence if a class is predicted far more or less often than it lately occurred."""
+def unusual_shares(
+    model: Any, predicted: np.ndarray, probabilities: np.ndarray | None = None
+) -> Iterator[str]:
+    """Yield a sentence if a class is predicted far more or less often than it lately occurred.
+
+    Any probabilities must agree: on the same kind of rows, a rare class is seldom the likeliest,
+    and a threshold moves the predictions on purpose.
+    """
     recent = model._store_.labels[model._store_.weights > 0][-_RECENT_LABELS:]
-    for label in model.classes_[::-1]:
-        counts = np.array([np.bincount(y == label, minlength=2) for y in (predicted, recent)])
-        odds = (counts[:, 1] + 0.5) / (counts[:, 0] + 0.5)
-        if odds.max() > _ODDS_RATIO * odds.min() and stats.fisher_exact(counts).pvalue < _CHANCE:
-            now, then = counts[:, 1] / counts.sum(axis=1)
+    for place, label in reversed([*enumerate(model.classes_)]):
+        now, then = np.sum(predicted == label), np.sum(recent == label)
+        expected = now if probabilities is None else round(probabilities[:, place].sum())
+        if all(_differ(count, len(predicted), then, len(recent)) for count in (now, expected)):
             yield (
-                f"{now:.0%} of the rows are predicted {quoted(label)}, "
-                f"against {then:.0%} of the recent labels."
+                f"{now / len(predicted):.0%} of the rows are predicted {quoted(label)}, "
+                f"against {then / len(recent):.0%} of the recent labels."
             )
             return
+
+
+def _differ(count: int, total: int, usual_count: int, usual_total: int) -> bool:
+    counts = np.array([[total - count, count], [usual_total - usual_count, usual_count]])
+    odds = (counts[:, 1] + 0.5) / (counts[:, 0] + 0.5)
+    return odds.max() > _ODDS_RATIO * odds.min() and stats.fisher_exact(counts).pvalue < _CHANCE
 
 
 def _words(known: Rows, new: NewRows) -> Iterator[str]:

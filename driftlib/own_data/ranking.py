@@ -1,20 +1,48 @@
 """Rank learners on a single stream, and say which differences may be chance."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from driftlib._rows.cells import quoted
 from driftlib.evaluation import Result
+from driftlib.evaluation.scores import METRICS, Scored
 from driftlib.own_data.line_up import BASELINES
 
 _STRETCHES = 10
 
+#: What the learners can be ranked by, and its name in a sentence.
+WORDS = {name: name.replace("_", " ") for name in ("error", *METRICS)} | {"f1": "F1"}
 
-def rank(result: Result) -> pd.DataFrame:
-    """Return a row per learner, best first.
+
+class Classes(NamedTuple):
+    """The class that each group of columns is about."""
+
+    positive: Any = None  # recall and precision
+    rare: Any = None  # rare_recall and rare_precision
+    about: Any = None  # f1 and average_precision
+    odds: float = 1.0  # rows of the rare class for each of the commonest
+
+
+def choose_classes(result: Result, about: Any = None) -> Classes:
+    """Find the rarest class among the scored rows. In a tie, the positive one counts as that."""
+    rows = next(iter(result._scored.values()))
+    counts = pd.Series(rows.truth).value_counts().sort_index()
+    sizes = dict(zip(rows.classes[counts.index].tolist(), counts, strict=True))
+    rare = min(sizes, key=lambda label: (sizes[label], label != rows.positive))
+    return Classes(
+        rows.positive, rare, rare if about is None else about, sizes[rare] / counts.max()
+    )
+
+
+def rank(result: Result, classes: Classes, metric: str = "error") -> pd.DataFrame:
+    """Return a row per learner, best first by the metric.
 
     ``spread`` is the standard deviation of the error over batches. ``behind`` is the distance to
-    the lowest error, and ``margin`` half the width of its 95% interval.
+    the lowest error, and ``margin`` half the width of its 95% interval. ``metric_behind`` and
+    ``metric_margin`` are the same for the metric.
     """
     table = result.runs().set_index("learner").sort_values("error", kind="stable")
     errors = result.batches.pivot(index="batch", columns="learner", values="errors")
@@ -22,7 +50,43 @@ def rank(result: Result) -> pd.DataFrame:
     table["spread"] = errors.div(sizes, axis=0).std()
     table["behind"] = table["error"] - table["error"].iloc[0]
     table["margin"] = errors.sub(errors[table.index[0]], axis=0).apply(margin, sizes=sizes)
-    return table[["error", "spread", "behind", "margin", "recall", "precision"]].reset_index()
+    table = table[["error", "spread", "behind", "margin", "recall", "precision"]].copy()
+
+    scored = {learner: rows for (_, learner, _), rows in result._scored.items()}
+    for name in ("recall", "precision"):
+        table[f"rare_{name}"] = [scored[it].metric(name, classes.rare) for it in table.index]
+    for name in METRICS:
+        table[name] = [scored[it].metric(name, classes.about) for it in table.index]
+    if metric == "error":
+        return table.assign(
+            metric_behind=table["behind"], metric_margin=table["margin"]
+        ).reset_index()
+
+    if len(np.unique(scored[table.index[0]].truth)) < 2 or table[metric].isna().any():
+        raise ValueError(
+            f"The scored rows are all of one class, so {WORDS[metric]} cannot rank the learners. "
+            "The first batch only trains: pass a smaller --batch-size, or leave out --metric."
+        )
+    table = table.sort_values(metric, ascending=False, kind="stable")
+    partial = [_without_each_stretch(scored[it], metric, classes.about) for it in table.index]
+    table["metric_behind"] = table[metric].iloc[0] - table[metric]
+    table["metric_margin"] = [jackknife_margin(partial[0] - values) for values in partial]
+    return table.reset_index()
+
+
+def for_reading(table: pd.DataFrame, classes: Classes, metric: str) -> pd.DataFrame:
+    """Return the columns of :func:`rank` that fit a page, each headed by what it is about."""
+    about = "" if metric == "balanced_accuracy" else f"of {quoted(classes.about)}"
+    lead = {metric: (WORDS[metric], about)}
+    if metric == "error":
+        lead = {"error": ("error", ""), "spread": ("spread", "")}
+    headers = {"learner": ("learner", "")} | lead
+    headers |= {"metric_behind": ("behind", ""), "metric_margin": ("margin", "")}
+    headers |= {"error": ("error", "")}
+    for prefix, label in {"": classes.positive, "rare_": classes.rare}.items():
+        if not prefix or label != classes.positive:
+            headers |= {prefix + it: (it, f"of {quoted(label)}") for it in ("recall", "precision")}
+    return table[[*headers]].set_axis(pd.MultiIndex.from_tuples(headers.values()), axis=1)
 
 
 def margin(extra_errors: pd.Series, sizes: pd.Series) -> float:
@@ -30,28 +94,54 @@ def margin(extra_errors: pd.Series, sizes: pd.Series) -> float:
 
     Neighbouring batches are alike, so the sample is up to ten stretches of consecutive batches.
     """
-    count = min(_STRETCHES, len(sizes))
-    if count < 2:
+    stretch = _stretches(len(sizes))
+    if (count := stretch[-1] + 1) < 2:
         return np.nan
-    stretch = np.arange(len(sizes)) * count // len(sizes)
     residuals = np.bincount(stretch, extra_errors - sizes * extra_errors.sum() / sizes.sum())
     standard_error = np.sqrt(count / (count - 1) * (residuals**2).sum()) / sizes.sum()
     return float(stats.t.ppf(0.975, count - 1) * standard_error)
 
 
-def verdict(table: pd.DataFrame) -> str:
-    """Put the table of :func:`rank` into words."""
-    best, *others = table.itertuples()
+def jackknife_margin(partial: np.ndarray) -> float:
+    """The same for a metric that is no mean over rows, from its values without each stretch."""
+    if (count := len(partial)) < 2:
+        return np.nan
+    return float(stats.t.ppf(0.975, count - 1) * np.sqrt((count - 1) * partial.var()))
+
+
+def verdict(table: pd.DataFrame, metric: str = "error") -> str:
+    """Put the table of :func:`rank` into words. It quotes nothing from the user's file."""
+    if metric != "error":
+        table = table.assign(behind=table["metric_behind"], margin=table["metric_margin"])
+    best, *others = table.assign(score=table[metric]).itertuples()
     if best.learner in BASELINES or any(r.learner in BASELINES and not r.behind for r in others):
+        if metric == "error":
+            return (
+                f"No learner beats guessing without the inputs, which errs on {best.score:.1%} of "
+                "the rows. The columns may not tell the label, or one class may be very rare."
+            )
         return (
-            f"No learner beats guessing without the inputs, which errs on {best.error:.1%} of the "
-            "rows. The columns may not tell the label, or one class may be very rare."
+            f"No learner beats guessing without the inputs, whose {WORDS[metric]} is "
+            f"{best.score:.1%}. The columns may not tell the label."
         )
-    text = f"{best.learner} has the lowest error, {best.error:.1%}."
-    if np.isnan(best.margin):
-        return f"{text} One scored batch cannot show whether that is chance."
+    most = "lowest" if metric == "error" else "highest"
+    text = f"{best.learner} has the {most} {WORDS[metric]}, {best.score:.1%}."
+    if table["margin"].isna().any():
+        few = "One scored batch" if metric == "error" else "So few batches with the class"
+        return f"{text} {few} cannot show whether that is chance."
     close = [row.learner for row in others if row.behind <= row.margin]
     baseline = next(row for row in others if row.learner in BASELINES)
     text += f" Within the margin of it: {', '.join(close)}." if close else " It leads clearly."
     caveat = ", so the gain may be chance" if baseline.learner in close else ""
-    return f"{text} The better baseline, {baseline.learner}, has {baseline.error:.1%}{caveat}."
+    return f"{text} The better baseline, {baseline.learner}, has {baseline.score:.1%}{caveat}."
+
+
+def _stretches(n_batches: int) -> np.ndarray:
+    return np.arange(n_batches) * min(_STRETCHES, n_batches) // n_batches
+
+
+def _without_each_stretch(rows: Scored, metric: str, label: Any) -> np.ndarray:
+    batches, batch = np.unique(rows.batch, return_inverse=True)
+    stretch = _stretches(len(batches))[batch]
+    left_out = np.unique(stretch) if len(batches) > 1 else ()
+    return np.array([rows.only(stretch != it).metric(metric, label) for it in left_out])

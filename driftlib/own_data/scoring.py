@@ -8,20 +8,26 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from driftlib._rows.cells import clean, listing
+from driftlib._rows.cells import clean, listing, quoted
 from driftlib._rows.encoders import n_rows, take
 from driftlib.own_data.filter import Filter
 from driftlib.own_data.novelty import unfamiliar, unusual_shares
+from driftlib.own_data.threshold import Threshold
 
 _ROWS_AT_ONCE = 10_000  # their vectors take far more memory than their texts
 
 
 def predict(
-    file: Path, path: Path, options: dict[str, Any], keep: Sequence[str] = ()
+    file: Path,
+    path: Path,
+    options: dict[str, Any],
+    keep: Sequence[str] = (),
+    threshold: str | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a row for each row of the file, in its order, and notes."""
     saved = Filter.load(path)
     model, layout = saved.model, saved.layout.with_options(options)
+    rule = None if threshold is None else Threshold.read(threshold, model)
     table = layout.open(file, *keep)
     table.restore_blank_rows()
     is_empty = not len(table.lines)
@@ -41,10 +47,17 @@ def predict(
     with threadpool_limits(1):
         scores = np.concatenate([score(take(X, rows)) for rows in chunks])
     labels = model.classes_[scores.argmax(axis=1)] if has_probabilities else scores
+    if rule:  # on the probabilities as they are written, so that the columns agree
+        labels = model.classes_[rule.choose(scores.round(6))]
+        table.notes.append(
+            f"{quoted(model.classes_[rule.place])} is predicted where its probability is at least "
+            f"{rule.probability:g}."
+        )
     output["prediction"] = labels
     if has_probabilities:
         output[names] = scores.round(6)
-    alarms = [*unfamiliar(model, X), *unusual_shares(model, labels)]
+    shares = unusual_shares(model, labels, scores if has_probabilities else None)
+    alarms = [*unfamiliar(model, X), *shares]
     return output, table.notes + [f"Warning: {alarm}" for alarm in alarms]
 
 

@@ -11,18 +11,19 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from driftlib._rows.cells import counted, listing, quoted
-from driftlib._validation import check_integer
+from driftlib._validation import check_choice, check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.own_data.changes import change_table
 from driftlib.own_data.line_up import check_size, rivals
-from driftlib.own_data.ranking import rank, verdict
+from driftlib.own_data.ranking import WORDS, Classes, choose_classes, for_reading, rank, verdict
 from driftlib.streams.files import FileStream
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_PRINTED_CHANGES = 8
+_RARE_ODDS = 0.1  # below these, missing a whole class hardly shows in the error
 
 
 @dataclass
@@ -36,10 +37,36 @@ class Study:
     starts: list[str]  # of the batches
     facts: dict[str, str]
     notes: list[str]
+    metric: str = "error"
+    classes: Classes = Classes()
+    drifts_constantly: bool = False
 
     @property
     def verdict(self) -> str:
-        return verdict(self.scores)
+        sentences = [verdict(self.scores, self.metric)]
+        if self.metric == "error" and self.classes.odds < _RARE_ODDS:
+            learner, found = self.scores[["learner", "rare_recall"]].iloc[0]
+            sentences.append(
+                f"Error says little about the rare class, of which {learner} finds {found:.1%}; "
+                "the metric f1 or average_precision (--metric) ranks by it."
+            )
+        if self.drifts_constantly:
+            sentences.append("The stream drifts all the time, so single changes mean little.")
+        return " ".join(sentences)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The ``scores`` that matter for the metric, under headers that name their class."""
+        table = for_reading(self.scores, self.classes, self.metric)
+        table = table.set_axis([" ".join(parts).strip() for parts in table.columns], axis=1)
+        # In a download, a plain "behind" or "margin" is always the error's.
+        others = {it: f"{it} in {WORDS[self.metric]}" for it in ("behind", "margin")}
+        return table if self.metric == "error" else table.rename(columns=others)
+
+    @property
+    def legend(self) -> str:
+        spread = "spread: standard deviation over batches. " * (self.metric == "error")
+        return f"{spread}behind: distance to the best {WORDS[self.metric]}, ± margin at 95%."
 
     @property
     def strongest_changes(self) -> pd.DataFrame:
@@ -63,11 +90,10 @@ class Study:
         return _wrapped([*facts, *(f"- {note}" for note in self.notes)])
 
     def __str__(self) -> str:
-        table = self.scores.to_string(index=False, float_format="{:.1%}".format, na_rep="-")
-        legend = (
-            "spread: standard deviation over batches. behind: distance to the best, "
-            "± margin at 95%. The baselines majority and last_label ignore the inputs."
+        table = for_reading(self.scores, self.classes, self.metric).to_string(
+            index=False, float_format="{:.1%}".format, na_rep="-", sparsify=False
         )
+        legend = f"{self.legend} The baselines majority and last_label ignore the inputs."
         changes = [f"DriftClassifier found {counted(len(self.changes), 'change')} of concept."]
         if len(self.changes) > _MOST_PRINTED_CHANGES:
             changes[0] += " These have the most evidence; --report lists them all."
@@ -92,6 +118,9 @@ def study(
     progress: bool = False,
     own: Mapping[str, Any] | None = None,
     label_delay: int = 0,
+    *,
+    metric: str = "error",
+    about: Any = None,
 ) -> Study:
     """Compare learners and baselines on a stream from ``read_stream``.
 
@@ -108,7 +137,13 @@ def study(
         More learners to compare.
     label_delay : int
         Labels arrive this many batches late.
+    metric : {"error", "f1", "balanced_accuracy", "average_precision"}
+        What the learners are ranked by.
+    about : optional
+        The class that F1 and average precision are about; by default the rarest.
     """
+    metric = metric.lower().replace("-", "_")
+    check_choice("metric", metric, WORDS)
     check_integer("seed", seed, minimum=0)
     labels = np.concatenate([batch.y[batch.labeled] for batch in stream])
     counts = pd.Series(labels.tolist()).value_counts()
@@ -118,6 +153,8 @@ def study(
             f"The label {quoted(stream.label)} is always {quoted(counts.index[0])}. "
             "Pass another --label."
         )
+    if about is not None and about not in counts.index.tolist():
+        raise ValueError(f"There is no class {quoted(about)}, only {listing(counts.index)}.")
     if sum(batch.labeled.any() for batch in stream) < 2:
         raise ValueError(
             "All labels are in one batch, so nothing is left to test on. "
@@ -137,23 +174,29 @@ def study(
             label_delay=label_delay,
             progress=progress,
             keep_learners=True,
+            keep_scores=True,
         )
-    changes = change_table(result.learners["DriftClassifier"][0], stream, starts)
+    [model] = result.learners["DriftClassifier"]
+    changes = change_table(model, stream, starts)
     if label_delay:
         notes.append(f"Labels arrive {counted(label_delay, 'batch')} late.")
     notes += dict.fromkeys(f"A learner warned: {warning.message}" for warning in caught)
-    scores = rank(result)
+    classes = choose_classes(result, about)
+    scores = rank(result, classes, metric)
     if (flips := np.mean(labels[1:] != labels[:-1])) < scores["error"].min():
         notes.append(
             f"Only {flips:.1%} of the labels differ from the one before. If labels arrive one by "
             "one, repeating the last beats every learner here. If the file is sorted by label, "
             "pass --time."
         )
-    facts = _facts(stream, counts, positive, result)
-    return Study(stream, result, scores, changes, starts, facts, [*stream.notes, *notes])
+    facts, notes = _facts(stream, counts, classes, result), [*stream.notes, *notes]
+    drifts = bool(getattr(model, "drifts_constantly_", False))
+    return Study(stream, result, scores, changes, starts, facts, notes, metric, classes, drifts)
 
 
-def _facts(stream: FileStream, counts: pd.Series, positive: Any, result: Result) -> dict[str, str]:
+def _facts(
+    stream: FileStream, counts: pd.Series, classes: Classes, result: Result
+) -> dict[str, str]:
     rows = sum(len(batch.y) for batch in stream)
     scored = result.batches.groupby("batch")["size"].first().sum()
     shares = [f"{quoted(name)} {count / counts.sum():.1%}" for name, count in counts[:6].items()]
@@ -163,7 +206,8 @@ def _facts(stream: FileStream, counts: pd.Series, positive: Any, result: Result)
         "Rows": f"{rows:,} in {len(stream):,} batches; {scored:,} scored, as the first labels "
         "only train",
         "Label": f"{quoted(stream.label)} with {', '.join(shares)}{', …' * (len(counts) > 6)}; "
-        f"recall, precision and gains are for {quoted(positive)}",
+        f"F1 and average precision are for {quoted(classes.about)}, and the gains of a change for "
+        f"{quoted(classes.positive)}",
         "Inputs": "; ".join(
             f"{kind} {listing(group.index)}" for kind, group in kinds.groupby(kinds)
         ),

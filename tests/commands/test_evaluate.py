@@ -28,6 +28,7 @@ def test_csv_is_alone_on_standard_output(capsys):
         (["absent.csv"], "no file absent.csv"),
         ([str(EXAMPLE), "--label", "urgnt"], "'created', 'channel', 'body', 'urgent'"),
         ([str(EXAMPLE), "--learner", "adac"], "learner must be one of"),
+        ([str(EXAMPLE), "--metric", "auc"], "'balanced_accuracy'"),
         ([str(EXAMPLE), "--seed", "-1"], "seed must be"),
         ([str(EXAMPLE), "--report", "tickets.csv"], "HTML page"),
         (
@@ -51,12 +52,15 @@ def test_the_report_has_the_same_findings_and_keeps_text_as_text(capsys, monkeyp
     y = ["é" if flag == (row < 100) else "<i>" for row, flag in enumerate(flags)]
     pd.DataFrame({column: flags, label: y}).to_csv(name, index=False)
     words = ["evaluate", name, "--label", label, "--batch-size", "25", "--learner", "local_weights"]
+    words += ["--metric", "f1"]
     assert main(words) == 0
     printed = capsys.readouterr().out
     assert main([*words, "--report", "out.html"]) == 0
     assert capsys.readouterr().out == printed
 
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert "<th>F1 of '&lt;i&gt;'</th>" in page or "<th>F1 of 'é'</th>" in page
+    assert "has the highest F1" in page and "has the highest F1" in printed
     assert "=1+1&lt;script&gt;" in page and "$\\frac$" in page
     assert not re.search("<(script|b|i)>|{doc}|synthetic", page) and page.count("{glue") == 1
     assert re.findall(r'(?:src|href)="(\w+:\w+)', page).count("data:image") == 2
