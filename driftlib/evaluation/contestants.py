@@ -147,10 +147,14 @@ def _wants(learner: Any, X: Any, classes: np.ndarray) -> str:
         return _wants(learner.steps[0][1], X, classes)
     if isinstance(learner, ColumnTransformer | FunctionTransformer):
         return "rows"
-    if not hasattr(learner, "__sklearn_tags__") or not get_tags(learner).input_tags.string:
+    if not hasattr(learner, "__sklearn_tags__"):
         return "numbers"
-    is_vectorizer = hasattr(learner, "transform") and not get_tags(learner).input_tags.two_d_array
-    return "texts" if is_vectorizer else "rows"
+    takes = get_tags(learner).input_tags
+    if hasattr(learner, "partial_fit") or not hasattr(learner, "transform"):
+        return "rows" if takes.string else "numbers"
+    if takes.string and not takes.two_d_array:  # a vectorizer
+        return "texts"
+    return "rows" if takes.string or takes.categorical else "numbers"
 
 
 def _texts(X: Any) -> Any:

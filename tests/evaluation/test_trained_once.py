@@ -69,3 +69,12 @@ def test_a_pipeline_does_its_own_encoding(kind):
     inputs = tickets if kind == "frame" else tickets["body"]
     expected = model.fit(inputs[:100], tickets["urgent"][:100]).predict_proba(inputs[100:])
     np.testing.assert_allclose(found, expected[:, 1])
+
+
+def test_an_encoder_of_categories_gets_them_by_name():
+    stream = Stream.from_river([({"shop": "ab"[n % 2]}, n % 2) for n in range(40)], 20)
+    result = evaluate(make_pipeline(OneHotEncoder(), SVC()), stream, keep_learners=True)
+    assert result.learners["Pipeline"][0][0].get_feature_names_out().tolist() == [
+        "shop_a",
+        "shop_b",
+    ]
