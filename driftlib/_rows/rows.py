@@ -8,6 +8,7 @@ from scipy import sparse
 
 from driftlib._rows.columns import missing
 from driftlib._rows.scales import Scales
+from driftlib._rows.wild import tamed
 from driftlib._sharing import digest, shared
 from driftlib.text import WordCounts, ltc
 
@@ -125,6 +126,21 @@ class Rows:
         """Return new rows, or else the remembered ones, as an SVM takes them."""
         return shared(("vectors", self.key, new and new.key), lambda: self._vectors(new))
 
+    def blank(self, n_usual: int) -> np.ndarray:
+        """Mark the rows that lack what most of the first ``n_usual`` have: words, or any value."""
+        values = []
+        if self.numbers is not None:
+            values += [np.diff(self.numbers.indptr) - (self.numbers != self.numbers).getnnz(axis=1)]
+        if self.categories:
+            given = [not name.endswith(missing("")) for name in self.categories.columns]
+            values += [self.categories.counts @ np.array(given, dtype=int)]
+        words = [np.diff(self.words.counts.indptr)] if self.words else []
+        for parts in filter(None, (words, words + values)):
+            blank = np.sum(parts, axis=0) == 0
+            if 2 * blank[:n_usual].sum() < n_usual:
+                return blank
+        return np.zeros_like(blank)
+
     def idf(self) -> np.ndarray:
         words = self.words
         assert words is not None
@@ -132,6 +148,8 @@ class Rows:
 
     def _vectors(self, new: NewRows | None) -> sparse.csr_matrix:
         numbers, categories, words = self.blocks(new, self.scaled)
+        if numbers is not None and not self.scaled:
+            numbers = tamed(numbers, self.numbers)
         parts = [part for part in (numbers, categories) if part is not None]
         if words is not None:
             n_columns = 0 if self.numbers is None else self.numbers.shape[1]

@@ -16,7 +16,8 @@ from driftlib._rows.rows import NewRows
 from driftlib._rows.store import Examples, Store
 from driftlib._validation import check_integer, check_labels, check_weights, merge_classes
 from driftlib.learners.batches import check_batch, check_classes, rows_by_batch
-from driftlib.strategies import Fit, History, Strategy, resolve_strategy
+from driftlib.learners.odd_batches import first_judge, joined
+from driftlib.strategies import History, Strategy, resolve_strategy
 from driftlib.text import LtcVectorizer
 
 
@@ -92,12 +93,15 @@ class BatchLearner(BaseEstimator):
             kept = np.flatnonzero(weights)
             X, labels, weights = take(X, kept), labels[kept], weights[kept]
         self._encoder_ = (
-            first_encoder(self, X, labels) if known is None else self._encoder_.taught(X)
+            self._first_encoder(X, labels) if known is None else self._encoder_.taught(X)
         )
         rows = self._encoder_.encode(self, X)
         if known is None:
             self._store_ = Store.empty(self._encoder_.no_rows(rows), labels)
         return Examples(rows, labels, weights, check_batch(batch, self._store_.next_batch))
+
+    def _first_encoder(self, X: Any, labels: np.ndarray) -> Encoder:
+        return first_encoder(self, X, labels)
 
     def _encoded(self, X: Any) -> NewRows:
         check_is_fitted(self)
@@ -114,14 +118,10 @@ class BatchLearner(BaseEstimator):
         return self
 
 
-class StrategyLearner(BinaryClassifier, BatchLearner):
-    """A learner that keeps its batches, and has a strategy weight them for an SVM."""
+class StrategyLearner(BatchLearner):
+    """A learner that keeps its batches, and has a strategy weight them."""
 
     strategy: str | Strategy
-    C: float
-    solver: str
-    estimate: str
-    rho: float
     max_batches: int | None
     batch_weights_: np.ndarray
 
@@ -142,17 +142,33 @@ class StrategyLearner(BinaryClassifier, BatchLearner):
         self._store_ = store.only(kept := store.batches >= oldest)
         return kept
 
+    def _choose(
+        self, part: Store, history_of: Callable[[Store], History]
+    ) -> tuple[np.ndarray, Any]:
+        """Run the strategy on some or all remembered rows.
+
+        Return its weight for every batch so far, which is 0 for one without such rows, and its fit.
+        """
+        # Whether a batch is odd depends on all its rows: one cluster's share often has one class.
+        seen = joined(part, first_judge(self._store_))
+        history = history_of(seen)
+        fit = history.fit(resolve_strategy(self.strategy).weights(history))
+        weights = np.zeros(self._store_.next_batch)
+        weights[part.batches] = np.repeat(fit.weights, seen.sizes)
+        return weights, fit
+
+
+class SVMLearner(BinaryClassifier, StrategyLearner):
+    """A learner whose strategy weights the batches for the linear SVM."""
+
+    C: float
+    solver: str
+    estimate: str
+    rho: float
+
     def _history(self, store: Store) -> History:
         signs = signs_of(store.labels, self.classes_)
         return History(store, signs, self.C, self.solver, self.estimate, self.rho)
-
-    def _chosen_fit(self, store: Store) -> Fit:
-        history = self._history(store)
-        return history.fit(resolve_strategy(self.strategy).weights(history))
-
-    def _by_number(self, store: Store, weights: np.ndarray) -> np.ndarray:
-        """Return the weights of the store's batches, with 0 for every other batch so far."""
-        return np.bincount(store.numbers, weights, self._store_.next_batch)
 
     def _vectors(self, X: Any) -> Any:
         rows = self._encoded(X)

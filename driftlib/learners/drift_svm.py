@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from driftlib._base import all_or_nothing
 from driftlib._rows.store import Store
 from driftlib._validation import check_choice
-from driftlib.learners.base import StrategyLearner
+from driftlib.learners.base import SVMLearner
 from driftlib.strategies import Strategy
 from driftlib.text import LtcVectorizer
 
 
-class DriftSVM(StrategyLearner):
+class DriftSVM(SVMLearner):
     """After each batch, let a strategy weight the past batches, and train an SVM on them.
 
     Texts become ltc vectors, and the numbers of a DataFrame are standardised. A matrix is used as
@@ -106,12 +106,11 @@ class DriftSVM(StrategyLearner):
         if self._remember(new) is None:
             return self._too_late(new, before)
         store = self._store_
-        fit = self._chosen_fit(store)
-        self.batch_weights_ = self._by_number(store, fit.weights)
+        self.batch_weights_, fit = self._choose(store, self._history)
         self.__dict__.pop("_window_", None)
         if self.vocabulary == "window" and store.rows.words:
             self._window_ = store.only(self.batch_weights_[store.batches] > 0)
-            fit = self._history(self._window_).fit(fit.weights[fit.weights > 0])
+            fit = self._history(self._window_).fit(self.batch_weights_[self._window_.numbers])
         self._coef_, self._intercept_ = fit._solution.coef, fit._solution.intercept
         return self
 

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from driftlib._base import all_or_nothing
 from driftlib._validation import check_choice, check_integer, check_number
-from driftlib.learners.base import StrategyLearner
+from driftlib.learners.base import SVMLearner
 from driftlib.learners.clusters import cluster_centers, find_clusters, nearest, shift_score
 from driftlib.strategies import Strategy
 from driftlib.strategies.history import gram_of
 from driftlib.text import LtcVectorizer
 
 
-class TopicDriftSVM(StrategyLearner):
+class TopicDriftSVM(SVMLearner):
     """Cluster the rows, and let the strategy weight the past batches for each cluster apart.
 
     A change of interest in one topic then costs only that topic its history. The clusters are
@@ -179,8 +179,8 @@ class TopicDriftSVM(StrategyLearner):
         part = self._store_
         if not rows.all():
             part = part.as_matrix(gram_of(part.rows).X[rows], rows)
-        fit = self._chosen_fit(part)
-        return self._by_number(part, fit.weights), fit._solution.coef, fit._solution.intercept
+        weights, fit = self._choose(part, self._history)
+        return weights, fit._solution.coef, fit._solution.intercept
 
 
 def _renumbered(clusters: np.ndarray) -> np.ndarray:

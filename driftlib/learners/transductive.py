@@ -121,8 +121,8 @@ class TransductiveDriftSVM(DriftSVM):
             ]
         if self._remember(*parts) is None:
             return self._too_late(new, before)
-        fit = self._chosen_fit(_labeled_part(self._store_, self.n_components))
-        self.batch_weights_ = self._by_number(self._store_, fit.weights)
+        labeled = _labeled_part(self._store_, self.n_components)
+        self.batch_weights_, _ = self._choose(labeled, self._history)
         self._fit_rule()
         return self
 
