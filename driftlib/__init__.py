@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from driftlib.adacc import ADACC
     from driftlib.evaluation import evaluate
+    from driftlib.learners.adapter import DriftAdapter
     from driftlib.learners.drift_classifier import DriftClassifier
     from driftlib.learners.drift_svm import DriftSVM
     from driftlib.learners.topics import TopicDriftSVM
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ADACC",
+    "DriftAdapter",
     "DriftClassifier",
     "DriftSVM",
     "LtcVectorizer",
@@ -34,6 +36,7 @@ __all__ = [
 # Names are imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "ADACC": "adacc",
+    "DriftAdapter": "learners.adapter",
     "DriftClassifier": "learners.drift_classifier",
     "DriftSVM": "learners.drift_svm",
     "LtcVectorizer": "text",

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.svm import SVC
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
@@ -22,6 +23,7 @@ CLASSIFIERS = [
     driftlib.DriftSVM(),
     driftlib.TransductiveDriftSVM(),
     driftlib.TopicDriftSVM(),
+    driftlib.DriftAdapter(SVC(), n_folds=2),
     driftlib.ADACC(random_state=0),
     driftlib.ADACC("strong", random_state=0),
     driftlib.DriftClassifier(),

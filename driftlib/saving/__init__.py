@@ -18,8 +18,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     Raises
     ------
     ValueError
-        If the model holds code from outside driftlib, such as your own strategy or encoder.
-        Use pickle then.
+        If the model holds code from outside driftlib, such as your own strategy or encoder, or is a
+        :class:`DriftAdapter`. Use pickle then.
 
     Examples
     --------

@@ -26,6 +26,8 @@ _ESTIMATORS: dict[str, tuple[Callable[[Any], Record], Callable[[Any, Record], No
 
 def describe(model: Any) -> Record:
     name = type(model).__name__
+    if type(model) is driftlib.DriftAdapter:
+        raise refusal("A DriftAdapter, with the code of its classifier,")
     if name not in _ESTIMATORS or type(model) is not getattr(driftlib, name):
         raise refusal(f"An object of type {name}")
     fitted = hasattr(model, "classes_") or hasattr(model, "vocabulary_")

@@ -126,7 +126,8 @@ def reloaded(model, path):
 def test_every_estimator_is_covered():
     public = (getattr(driftlib, name) for name in driftlib.__all__)
     estimators = {it for it in public if isinstance(it, type) and issubclass(it, BaseEstimator)}
-    assert estimators == {type(model) for model in MODELS.values()}
+    # DriftAdapter is there to hold foreign code, and is refused.
+    assert estimators - {driftlib.DriftAdapter} == {type(model) for model in MODELS.values()}
 
 
 @pytest.mark.parametrize("n_batches", [0, 1, 7])
@@ -242,6 +243,7 @@ class Mine(FixedWindow):
         ADACC(estimator=SGDClassifier()),
         type("DriftSVM", (DriftSVM,), {})(),
         SGDClassifier(),
+        driftlib.DriftAdapter(SGDClassifier()),
     ],
 )
 def test_foreign_code_is_refused_with_a_pointer_to_pickle(path, model):

@@ -1,0 +1,93 @@
+"""The history that a strategy sees, with cross-validation on the newest batch in place of ξα."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftlib._base import signs_of
+from driftlib._rows.encoders import take
+from driftlib._rows.store import Store
+from driftlib.learners.adapter.training import trained
+from driftlib.strategies import Fit, History
+from driftlib.svm.estimates import Estimate, summarize
+
+
+class Problem:
+    """The rows X of a store, a classifier, and the folds of the newest batch."""
+
+    def __init__(self, estimator: Any, X: Any, store: Store, classes: np.ndarray, n_folds: int):
+        self.estimator, self.X, self.store, self.classes = estimator, X, store, classes
+        self.sizes = store.sizes
+        self.newest = np.flatnonzero(store.batches == store.batches[-1])
+        # Dealing out each class in turn gives stratified folds, and needs no seed.
+        by_class = self.newest[np.argsort(store.labels[self.newest], kind="stable")]
+        self.folds = [by_class[first::n_folds] for first in range(min(n_folds, len(by_class)))]
+
+    def model(self, weights: np.ndarray, without: Any = ()) -> Any:
+        row_weights = self.store.weights * np.repeat(weights, self.sizes)
+        row_weights[list(without)] = 0
+        if not row_weights.any():
+            raise ValueError("No row is left to train on.")
+        return trained(self.estimator, self.X, self.store.labels, row_weights)
+
+    def wrong(self, model: Any, rows: np.ndarray) -> np.ndarray:
+        return model.predict(take(self.X, rows)) != self.store.labels[rows]
+
+
+class ValidatedFit(Fit):
+    """The classifier that one choice of batch weights gives. Nothing is trained until needed."""
+
+    def __init__(self, weights: np.ndarray, problem: Problem):
+        self.weights, self._problem = weights, problem
+        self._errors: list[np.ndarray] = []  # for each fold so far, the rows that it got wrong
+
+    @cached_property
+    def model(self) -> Any:
+        return self._problem.model(self.weights)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        problem = self._problem
+        self.errs_more_than(np.inf)
+        flagged = np.isin(problem.newest, np.concatenate(self._errors))
+        if len(problem.classes) > 2:
+            return Estimate(float(flagged.mean()), np.nan, np.nan, flagged)
+        return summarize(flagged, signs_of(problem.store.labels[problem.newest], problem.classes))
+
+    @cached_property
+    def batch_errors(self) -> np.ndarray:
+        sizes = self._problem.sizes
+        wrong = self._problem.wrong(self.model, np.arange(sizes.sum()))
+        return np.add.reduceat(wrong, np.cumsum(sizes) - sizes, dtype=int) / sizes
+
+    def errs_more_than(self, limit: float) -> bool:
+        """Go through the folds, but no further than it takes to tell."""
+        problem = self._problem
+        for fold in problem.folds[len(self._errors) :]:
+            if sum(map(len, self._errors)) > limit:
+                break
+            try:
+                self._errors.append(fold[problem.wrong(problem.model(self.weights, fold), fold)])
+            except ValueError:
+                # Too few rows for this classifier. Any other fault recurs in the final fit.
+                self._errors.append(fold)
+        return sum(map(len, self._errors)) > limit
+
+
+class ValidatedHistory(History):
+    """Answers a strategy's questions about any classifier."""
+
+    def __init__(self, problem: Problem):
+        self.sizes = problem.sizes
+        self.ages = np.arange(len(self.sizes))[::-1]
+        self._problem = problem
+        self._validated: dict[bytes, ValidatedFit] = {}
+
+    def fit(self, weights: ArrayLike) -> ValidatedFit:
+        weights = self._checked(weights)
+        return self._validated.setdefault(weights.tobytes(), ValidatedFit(weights, self._problem))
+
+    def _clearly_worse(self, weights: ArrayLike, best: Fit) -> bool:
+        return self.fit(weights).errs_more_than(best.estimate.flagged.sum())
