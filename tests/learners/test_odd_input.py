@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
@@ -60,6 +61,21 @@ def test_a_blank_batch_in_scenario_a():
     blank = [(np.full(130, "", object) if t == 4 else X, y) for t, (X, y, _) in enumerate(NEWS)]
     clean, harmed = errors(DriftSVM(), NEWS, Stream(blank))
     assert harmed < clean + 0.02
+
+
+@pytest.mark.parametrize(
+    "estimator", [KNeighborsClassifier(), make_pipeline(TfidfVectorizer(), KNeighborsClassifier())]
+)
+def test_blank_texts_are_nobodys_neighbours(estimator):
+    X, y = pooled(NEWS[:3])
+    clean = DriftAdapter(estimator).fit(X, y).score(*NEWS[5][:2])
+    X[:40] = ""
+    assert DriftAdapter(estimator).fit(X, y).score(*NEWS[5][:2]) > clean - 0.03
+
+
+def test_blank_texts_of_one_label_are_learned():
+    model = DriftAdapter(KNeighborsClassifier(1)).fit(["oil", "gas", ""] * 3, [0, 1, 2] * 3)
+    assert model.predict(["", "oil"]).tolist() == [2, 0]
 
 
 class Sizes(Strategy):

@@ -17,7 +17,7 @@ from driftlib._rows.store import Store
 from driftlib._validation import check_integer
 from driftlib.learners.adapter.history import Problem, ValidatedHistory
 from driftlib.learners.adapter.raw import Raw, encodes_itself
-from driftlib.learners.adapter.training import wants_dense
+from driftlib.learners.adapter.training import wants_dense, without_blanks
 from driftlib.learners.base import StrategyLearner
 from driftlib.strategies import Strategy
 from driftlib.text import LtcVectorizer
@@ -109,16 +109,21 @@ class DriftAdapter(ClassifierMixin, StrategyLearner):
         place = self._store_.place(new.batch)
         if (kept := self._remember(new)) is None:
             return self._too_late(new, before)
+        part = self._store_
         if isinstance(self._encoder_, Raw):
             X = indexable(X)
             X = X if sample_weight is None else take(X, np.flatnonzero(sample_weight))
             rows = self._encoder_.inserted(self._raw_, place, X)
             rows = self._raw_ = take(rows, np.flatnonzero(kept))
+            if rows.ndim == 1:
+                part = without_blanks(part, part.rows.blank(len(rows)))
         else:
             rows = self._store_.rows.vectors()
             # Most words are too rare to have a value. A matrix keeps its columns in their places.
             self._used_ = np.unique(rows.indices) if self._store_.rows.words else slice(None)
             self._dense_ = wants_dense(self.estimator, rows[:, self._used_])
+            if self._store_.rows.words:
+                part = without_blanks(part, np.diff(rows.indptr) == 0)
             rows = self._shaped(rows)
 
         def history_of(store: Store) -> ValidatedHistory:
@@ -126,7 +131,7 @@ class DriftAdapter(ClassifierMixin, StrategyLearner):
                 Problem(self.estimator, rows, store, self.classes_, self.n_folds)
             )
 
-        self.batch_weights_, fit = self._choose(self._store_, history_of)
+        self.batch_weights_, fit = self._choose(part, history_of)
         self.estimator_ = fit.model
         return self
 

@@ -1,5 +1,6 @@
 """Training a user's classifier on weighted rows, whatever it accepts."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from driftlib._rows.encoders import take
+from driftlib._rows.store import Store
 
 _NEGLIGIBLE = 1e-8  # of the largest weight, as for the SVM
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over any stretch of rows
@@ -24,12 +26,22 @@ def wants_dense(estimator: Any, X: sparse.csr_matrix) -> bool:
     return not (like_words and get_tags(estimator).input_tags.sparse)
 
 
+def without_blanks(store: Store, blank: np.ndarray) -> Store:
+    """Leave blank texts out of training, unless they agree on a label or are all there is.
+
+    They teach nothing then, and as rows of zeros they are the nearest neighbours of most texts.
+    """
+    if len(np.unique(store.labels[blank])) < 2:
+        return store
+    return replace(store, weights=store.weights * np.where(blank, _NEGLIGIBLE**2, 1))
+
+
 def trained(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> Any:
     """Return a copy of the estimator, fitted to the rows that have weight."""
     argument = _weight_argument(estimator)
     if argument is None:
         # Keeping a share w of the rows gives, on average, the same loss as weighting them by w.
-        weights = (np.arange(len(y)) * _GOLDEN % 1 < weights / weights.max()).astype(float)
+        weights = 1.0 * (np.arange(1, len(y) + 1) * _GOLDEN % 1 < weights / weights.max())
     rows = np.flatnonzero(weights > _NEGLIGIBLE * weights.max())
     X, y, weights = take(X, rows), y[rows], weights[rows]
     if (y == y[0]).all() or 0 in X.shape:  # most classifiers refuse one class, or no column
