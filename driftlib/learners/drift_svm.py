@@ -19,7 +19,10 @@ class DriftSVM(SVMLearner):
 
     Texts become ltc vectors, and the numbers of a DataFrame are standardised. A matrix is used as
     it is, so scale its columns first. So is a DataFrame of numbers alone, unless ``columns`` is
-    given; ``{}`` will do.
+    given; ``{}`` will do. Only a wild value is clipped.
+
+    A newest batch that is far smaller than usual, blank or of one class is no new concept: the
+    strategy sees it as one with the batch before.
 
     Parameters
     ----------

@@ -49,7 +49,7 @@ class Fit:
 
     @property
     def estimated_error(self) -> float:
-        """The estimated leave-one-out error on the newest batch (eq. 14)."""
+        """The estimated leave-one-out error on the newest batch, by eq. 14 or cross-validation."""
         return self.estimate.error
 
     @cached_property
@@ -64,6 +64,9 @@ class History:
 
     It answers "fit with these weights". It solves no problem twice, and starts each from the most
     similar one that it has solved, so a search is quickest if it moves in small steps.
+
+    If the newest batch is too small, blank or one-sided to judge by, it is one here with those
+    before it. In a :class:`~driftlib.DriftAdapter`, read its classifier for "SVM".
 
     Attributes
     ----------
