@@ -8,7 +8,9 @@ from driftlib._rows.rows import Blocks
 from driftlib._rows.scales import SparseScales
 from driftlib.learners.drift_classifier import Change, DriftClassifier
 from driftlib.learners.drift_classifier.features import Features, Part
-from driftlib.learners.drift_classifier.vote import Vote
+from driftlib.learners.drift_classifier.local import Known, LocalVoters
+from driftlib.learners.drift_classifier.trees import Forest
+from driftlib.learners.drift_classifier.vote import Blend, Vote
 from driftlib.saving import batch_learner
 from driftlib.saving.fields import Record, numbers, require
 
@@ -21,6 +23,11 @@ def write(model: DriftClassifier) -> Record:
         "features": [_write_part(part) for part in model._features_.parts],
         "voters": {"weights": model._voters_, "errors": model._vote_.errors},
         "calibration_losses": model._vote_.log_losses,
+        "local_voters": model._local_ and _write_local(model._local_),
+        "residual_products": model._blend_.products,
+        "row_losses": model._losses_,
+        "left_out": model._left_out_,
+        "unrest": model._unrest_,
     }
 
 
@@ -34,14 +41,52 @@ def read(model: DriftClassifier, record: Record) -> None:
     model.changes_ = [_read_change(item, model.classes_.tolist()) for item in record["changes"]]
 
     model._features_ = Features(parts=[_read_part(item) for item in record["features"]])
-    plain, nonlinear, _, model._projections_ = model._features_.transform(store.rows.blocks())
-    model._trained_classes_ = np.unique(store.labels)
-    width = plain.shape[1] + nonlinear.shape[1] + 1
+    vectors = model._features_.transform(store.rows.blocks())
+    model._projections_, model._trained_classes_ = vectors.projections, np.unique(store.labels)
+    width = vectors.plain.shape[1] + vectors.nonlinear.shape[1] + 1
     weights = record["voters"]["weights"]
     model._voters_ = numbers(weights, None, None, width, dtype=weights.dtype)
     errors = numbers(record["voters"]["errors"], len(weights))
     losses = numbers(record["calibration_losses"], len(Vote.among(1).log_losses))
     model._vote_ = Vote(errors, losses)
+
+    local, n_classes = record["local_voters"], len(model._trained_classes_)
+    model._local_ = local and _read_local(local, Known.of(store, vectors.points), n_classes)
+    model._blend_ = Blend(numbers(record["residual_products"], *Blend.new().products.shape))
+    model._losses_ = np.array(record["row_losses"], dtype=np.float64)
+    require(model._losses_.shape == store.batches.shape, "the losses")
+    model._left_out_ = numbers(record["left_out"], len(store.batches), dtype=bool)
+    model._unrest_ = float(record["unrest"])
+
+
+def _write_local(local: LocalVoters) -> Record:
+    return {
+        "n_rows": len(local.known.codes),
+        "present": local.present._asdict(),
+        "timed": local.timed._asdict(),
+        "relevance": local.relevance,
+    }
+
+
+def _read_local(record: Record, known: Known, n_classes: int) -> LocalVoters:
+    require(0 < record["n_rows"] <= len(known.codes), "the neighbours")
+    n_columns = known.points.shape[1]
+    return LocalVoters(
+        known.last(record["n_rows"]),
+        present=_read_forest(record["present"], n_columns, n_classes),
+        timed=_read_forest(record["timed"], n_columns + 1, n_classes),
+        relevance=numbers(record["relevance"], n_columns, dtype=np.float32),
+    )
+
+
+def _read_forest(record: Record, n_columns: int, n_classes: int) -> Forest:
+    roots, column = (numbers(record[name], None, dtype=np.int32) for name in ("roots", "column"))
+    child, nodes = numbers(record["child"], len(column), dtype=np.int32), np.arange(len(column))
+    # Children come after their parents, so every walk ends at a leaf.
+    leads_on = (column < n_columns) & (child > nodes) & (child < len(nodes) - 1)
+    valid = np.where(column < 0, (child >= 0) & (child < n_classes), leads_on)
+    require(len(roots) and np.isin(roots, nodes).all() and valid.all(), "the trees")
+    return Forest(roots, column, numbers(record["threshold"], len(nodes), dtype=np.float32), child)
 
 
 def _write_part(part: Part) -> Record:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from driftlib.learners.drift_classifier.vote import Blend
 from driftlib.saving.fields import Record, numbers, read_labels, require
 from driftlib.text import LtcVectorizer
 
@@ -23,7 +24,15 @@ def _drift_classifier(old: Record) -> Record:
         "weights": np.ones(len(memory["labels"])),
         "batches": memory["batches"],
     }
-    return old | _encoder_and_store(memory, old["column_names"], examples) | {"features": [part]}
+    later = {
+        "features": [part],
+        "local_voters": None,  # they join at the next batch
+        "residual_products": Blend.new().products,
+        "row_losses": np.full(len(memory["labels"]), np.nan),
+        "left_out": np.zeros(len(memory["labels"]), dtype=bool),
+        "unrest": 0.0,
+    }
+    return old | _encoder_and_store(memory, old["column_names"], examples) | later
 
 
 def _svm(old: Record) -> Record:

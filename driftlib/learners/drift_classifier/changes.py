@@ -1,5 +1,6 @@
 """The changes that the learner reports, and what moved at each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,8 @@ class Change:
         The first batch of the earlier concept that has come back; None for a new concept.
     evidence : float
         The natural logarithm of the Bayes factor for a change here, when it was reported.
+        If the new rows were few or unusual, it is at most a like measure of how much worse than
+        usual they were predicted.
     gained, lost : tuple of (feature, label, shift)
         Up to ten words or columns whose weight for a label rose or fell most, largest first.
         With two classes the label is the second. A column without a name is given by its index.
@@ -41,14 +44,29 @@ class Change:
     lost: tuple[tuple[Any, Any, float], ...] = ()
 
 
-def newly_found(changes: list[Change], segments: Segments, now: int) -> list[Change]:
-    """Return the cuts that have become certain enough to report."""
-    latest = changes[-1].batch if changes else 0
-    return [
-        Change(int(start), now, None, float(evidence))
-        for start, evidence in zip(segments.starts, segments.evidence, strict=True)
-        if start > latest and evidence >= SURE_EVIDENCE
-    ]
+def revised(
+    changes: list[Change],
+    since: int,
+    old_starts: np.ndarray,
+    segments: Segments,
+    now: int,
+    described: Callable[[list[Change]], list[Change]],
+) -> list[Change]:
+    """Add the cuts that have become certain, once the batches from ``since`` on were searched.
+
+    ``described`` fills in what is known of the last change of a list.
+    """
+    # A change after late rows stays if it is found again, or is no longer a cut to review.
+    later = {change.batch: change for change in changes if change.batch >= since}
+    settled = [change for change in later.values() if change.batch not in old_starts]
+    changes = [change for change in changes if change.batch < since]
+    for start, evidence in zip(segments.starts.tolist(), segments.evidence.tolist(), strict=True):
+        if start > (changes[-1].batch if changes else 0) and evidence >= SURE_EVIDENCE:
+            if start in later:
+                changes = [*changes, later[start]]
+            else:
+                changes = described([*changes, Change(start, int(now), None, evidence)])
+    return described(sorted({*changes, *settled}, key=lambda change: change.batch))
 
 
 def origin(changes: list[Change], segments: Segments, products: np.ndarray, at: int) -> int | None:

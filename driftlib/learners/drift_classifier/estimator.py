@@ -7,23 +7,27 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from driftlib._base import all_or_nothing
 from driftlib._validation import check_integer
 from driftlib.learners.base import BatchLearner
-from driftlib.learners.drift_classifier.changes import Change, largest, newly_found, origin
+from driftlib.learners.drift_classifier.changes import Change, largest, origin, revised
 from driftlib.learners.drift_classifier.concepts import covariance, likeness
 from driftlib.learners.drift_classifier.design import Design
 from driftlib.learners.drift_classifier.features import Features, Vectors, fit_features
-from driftlib.learners.drift_classifier.segments import Segments, resegment_since, worth_keeping
-from driftlib.learners.drift_classifier.vote import Vote
+from driftlib.learners.drift_classifier.local import Known, LocalVoters, taking_part
+from driftlib.learners.drift_classifier.retention import worth_keeping
+from driftlib.learners.drift_classifier.segments import Segments, resegment_since
+from driftlib.learners.drift_classifier.surprise import Record, blank_rows, is_one_off
+from driftlib.learners.drift_classifier.vote import Blend, Vote
 from driftlib.learners.drift_classifier.voters import scores_of, train
 from driftlib.text import LtcVectorizer
 
 _UNSEEN_SCORE = -1000.0  # finite, yet a probability of exactly 0
+_UNREST_BATCHES, _CONSTANT_UNREST = 20, 0.3
 
 
 class DriftClassifier(ClassifierMixin, BatchLearner):
@@ -32,15 +36,18 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     It cuts the past into segments of one concept each, and measures how the concepts are related.
     One SVM then learns from all segments at once, each as a mixture of a few shared classifiers.
     So a returning concept is known again from a few labels, and a new one borrows what still holds.
+    On numbers and tables, two forests and the nearest rows in space and time vote too. They follow
+    curved boundaries, and drift that touches only one region.
 
     Any number of classes may appear at any time. Numeric columns are scaled from past rows.
-    Nothing is random: the same batches give the same model.
+    There is no seed to set: the same batches give the same model.
 
     Parameters
     ----------
     max_rows : int
         How many labelled rows to remember, which bounds memory and the time of a step. Each old
-        concept keeps a few; otherwise the oldest go first. The newest batch is always kept whole.
+        concept and each class keeps a few; otherwise the oldest go first. The newest batch is
+        always kept whole.
     remember : bool
         False ignores the labels from before the latest change, to show what they are worth.
         Their rows still shape the vocabulary, the latent components and the scales.
@@ -65,6 +72,9 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         0 if that is negative, or the batch is forgotten or had no labels.
     changes_ : list of Change
         Where the concept changed or returned, oldest first. See also :meth:`explain`.
+    drifts_constantly_ : bool
+        Whether the concept keeps moving, as prices do. ``changes_`` then has only the sharpest
+        turns, and the stretches between them are not steady.
 
     Examples
     --------
@@ -92,6 +102,11 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     _trained_classes_: np.ndarray  # those among the remembered rows
     _voters_: np.ndarray  # weights by voter, target and column
     _vote_: Vote
+    _local_: LocalVoters | None  # texts have none
+    _blend_: Blend
+    _losses_: np.ndarray  # of each remembered row, when it was predicted
+    _left_out_: np.ndarray  # of the search for changes: rows that are no fair sample of their time
+    _unrest_: float  # the fading share of batches that differed from those before
 
     def __init__(
         self,
@@ -142,36 +157,50 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         new = self._examples(X, y, classes, batch, sample_weight)
         past, store = self._store_, self._store_.added(new)
         if not len(past.labels):
-            self._store_, self.changes_ = store, []
+            self._store_, self.changes_, self._unrest_ = store, [], 0.0
             self._starts_, self._evidence_ = np.array([0]), np.zeros(1)
+            self._losses_ = np.full(new.rows.size, np.nan)
+            self._left_out_ = np.zeros(new.rows.size, dtype=bool)
             self._refit([], new.batch)
-            self._vote_ = Vote.among(len(self._voters_))
+            self._vote_, self._blend_ = Vote.among(len(self._voters_)), Blend.new()
             return self
 
-        place, keep = (
-            past.place(new.batch),
-            worth_keeping(store.batches, self._starts_, self.max_rows),
-        )
+        place = past.place(new.batch)
+        keep, spared = worth_keeping(store, self._starts_, self.max_rows, self._features_.is_text)
         if new.batch < self._starts_[0] or not keep[place : place + new.rows.size].any():
             return self._too_late(new, before)
+
+        def joined(old: np.ndarray, more: np.ndarray) -> np.ndarray:
+            return np.insert(old, place, more, axis=0)[keep]
+
         fresh = self._features_.transform(past.rows.blocks(new.rows))
         trial = np.array([scores_of(voter, fresh) for voter in self._voters_])
         truth = pd.Index(self._trained_classes_).get_indexer(new.labels)
-        # The voters aim at the present, so late rows are no test of them.
-        judged = (truth >= 0) & (len(self._trained_classes_) > 1) & (place == len(past.labels))
+        # The voters aim at the present, so late rows are no test of them. Nor are blank ones.
+        judged = ~blank_rows(store.rows)[place : place + new.rows.size]
+        judged &= place == len(past.labels)
+        losses = np.where(judged, truth < 0, np.nan)
+        judged &= (truth >= 0) & (len(self._trained_classes_) > 1)
+        if judged.any():
+            weights = new.weights / store.weights.mean()
+            losses[judged] = self._judge(fresh, judged, truth[judged], weights[judged])
 
-        n_changes, pairs = (
-            len(self.changes_),
-            zip(self._projections_, fresh.projections, strict=True),
-        )
-        self._store_ = store.only(keep)
-        self._refit([np.insert(old, place, more, axis=0)[keep] for old, more in pairs], new.batch)
+        n_changes = len(self.changes_)
+        self._store_, self._losses_ = store.only(keep), joined(self._losses_, losses)
+        self._left_out_ = joined(self._left_out_, np.zeros(new.rows.size, bool)) | spared[keep]
+        self._refit(list(map(joined, self._projections_, fresh.projections)), new.batch)
         if len(self._voters_) != len(trial):  # new categories have made a table wide
             self._vote_ = replace(self._vote_, errors=np.zeros(len(self._voters_)))
         elif judged.any():
             changed = len(self.changes_) > n_changes
             self._vote_ = self._vote_.updated(trial[:, judged], truth[judged], changed)
         return self
+
+    @property
+    def drifts_constantly_(self) -> bool:
+        """Whether a good part of the last twenty or so batches differed from those before."""
+        check_is_fitted(self)
+        return self._unrest_ > _CONSTANT_UNREST
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the log odds of ``classes_[1]``; with more classes, a score for each."""
@@ -208,13 +237,35 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         """Return log probabilities, up to a constant per row, for all of ``classes_``."""
         rows = self._encoded(X)
         vectors = self._features_.transform(self._store_.rows.blocks(rows))
-        weights = np.tensordot(self._vote_.shares(), self._voters_, 1)
-        seen = scores_of(weights, vectors) * self._vote_.sharpness()
+        seen = self._svm_scores(vectors)
         if len(self._trained_classes_) == 1:
             seen = np.zeros((len(seen), 1))
+        elif self._local_:
+            shares = self._blend_.shares(taking_part(self._design))
+            local = self._local_.chances(vectors.points, seen.shape[1], shares[1:] > 0)
+            with np.errstate(divide="ignore"):
+                theirs = np.log(np.tensordot(shares[1:], local, 1))
+            seen = np.logaddexp(np.log(shares[0]) + log_softmax(seen, axis=1), theirs)
         scores = np.full((len(seen), len(self.classes_)), _UNSEEN_SCORE)
         scores[:, np.searchsorted(self.classes_, self._trained_classes_)] = seen
         return scores
+
+    def _svm_scores(self, vectors: Vectors) -> np.ndarray:
+        weights = np.tensordot(self._vote_.shares(), self._voters_, 1)
+        return scores_of(weights, vectors) * self._vote_.sharpness()
+
+    def _judge(
+        self, fresh: Vectors, rows: np.ndarray, truth: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """Predict rows before learning them, revise the blend, and return each row's loss."""
+        chances = softmax(self._svm_scores(fresh)[rows], axis=1)
+        if self._local_:
+            voters = taking_part(self._design)
+            local = self._local_.chances(fresh.points[rows], chances.shape[1], voters)
+            every = np.concatenate([chances[None], local])
+            chances = np.tensordot(self._blend_.shares(voters), every, 1)
+            self._blend_ = self._blend_.updated(every, truth, weights)
+        return (1 - chances[np.arange(len(truth)), truth]) ** 2
 
     def _refit(self, guesses: list[np.ndarray], since: int) -> None:
         """Fit everything to the store, whose batches from ``since`` on may have new rows."""
@@ -226,9 +277,15 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         targets = targets[:, 1:] if targets.shape[1] == 2 else targets
 
         cuts = self._starts_, self._evidence_
-        segments = resegment_since(
-            since, *cuts, batches, vectors.compact, targets, self.remember, design
-        )
+        record = Record(batches, vectors.compact, targets, codes, self._losses_)
+        if design.calm:
+            left_out, blank = self._left_out_ & (batches != since), blank_rows(store.rows)
+            one_off = is_one_off(record.without(left_out | blank), since)
+            self._left_out_ = left_out | (one_off & (batches == since))
+            record = record.without(self._left_out_ | blank)
+        segments = resegment_since(since, *cuts, record, self.remember, design)
+        if since >= len(getattr(self, "batch_weights_", ())):
+            self._unrest_ += (segments.newest_differs - self._unrest_) / _UNREST_BATCHES
         self._starts_, self._evidence_ = segments.starts, segments.evidence
         products = covariance(segments.coefs, vectors.compact)
         self._voters_, concepts = train(
@@ -245,32 +302,39 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
 
         self.batch_weights_ = np.zeros(batches[-1] + 1)
         self.batch_weights_[batches] = np.repeat(likeness(products), segments.sizes)
-        # A change after late rows stays if it is found again, or is no longer a cut to review.
-        later = {change.batch: change for change in self.changes_ if change.batch >= since}
-        settled = [change for change in later.values() if change.batch not in cuts[0]]
-        self.changes_ = [change for change in self.changes_ if change.batch < since]
-        for change in newly_found(self.changes_, segments, int(batches[-1])):
-            self.changes_ = [*self.changes_, later.get(change.batch, change)]
-            if change.batch not in later:
-                self._describe_latest(segments, products, concepts, vectors)
-        self.changes_ = sorted({*self.changes_, *settled}, key=lambda change: change.batch)
-        self._describe_latest(segments, products, concepts, vectors)
+
+        def described(changes: list[Change]) -> list[Change]:
+            return self._with_latest_described(changes, segments, products, concepts, vectors)
+
+        self.changes_ = revised(self.changes_, since, cuts[0], segments, batches[-1], described)
         if self.changes_ and not self.remember:
             self.batch_weights_[: self.changes_[-1].batch] = 0
 
-    def _describe_latest(
-        self, segments: Segments, products: np.ndarray, concepts: np.ndarray, vectors: Vectors
-    ) -> None:
-        if not self.changes_ or self.changes_[-1].batch not in segments.starts[1:]:
-            return
-        at = int(np.searchsorted(segments.starts, self.changes_[-1].batch))
+        self._local_ = None
+        if not self._features_.is_text and vectors.points.size and taking_part(design).any():
+            first = self.changes_[-1].batch if self.changes_ and not self.remember else 0
+            alike = self.batch_weights_[batches[batches >= first]]
+            known = Known.of(store, vectors.points).last(len(alike))
+            self._local_ = LocalVoters.fit(known, alike, seed=int(batches[-1]))
+
+    def _with_latest_described(
+        self,
+        changes: list[Change],
+        segments: Segments,
+        products: np.ndarray,
+        concepts: np.ndarray,
+        vectors: Vectors,
+    ) -> list[Change]:
+        if not changes or changes[-1].batch not in segments.starts[1:]:
+            return changes
+        at = int(np.searchsorted(segments.starts, changes[-1].batch))
         shifts = self._features_.column_weights(concepts[-1] - concepts[at - 1], vectors)
         names = self._features_.names(self._store_.rows.names(self._encoder_.number_names()))
         labels = self._trained_classes_.tolist()[-len(shifts) :]
         latest = replace(
-            self.changes_[-1],
-            returns_to=origin(self.changes_, segments, products, at) if self.remember else None,
+            changes[-1],
+            returns_to=origin(changes, segments, products, at) if self.remember else None,
             gained=largest(shifts, 1, names, labels),
             lost=largest(shifts, -1, names, labels),
         )
-        self.changes_ = [*self.changes_[:-1], latest]
+        return [*changes[:-1], latest]

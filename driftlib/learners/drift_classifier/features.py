@@ -14,15 +14,17 @@ from driftlib.text import unit_rows
 
 _MOST_NARROW_COLUMNS = 64
 _COMPONENTS, _BROAD_COMPONENTS, _PROBE_COMPONENTS = 64, 16, 20
+_MOST_POINT_COLUMNS = 256  # of a wider part, trees and neighbours see the first components
 _FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
 
 
 class Vectors(NamedTuple):
-    """Three views of the same rows."""
+    """Views of the same rows."""
 
     plain: sparse.csr_matrix  # one column per word or input column, rows of about unit length
     nonlinear: np.ndarray  # latent components of wide rows, or radial features of narrow ones
     compact: np.ndarray  # the few columns in which concepts are compared
+    points: np.ndarray  # what trees and neighbours see
     projections: list[np.ndarray]  # of each part on its components, before normalising
 
 
@@ -55,12 +57,15 @@ class Part:
             compact = np.hstack([unit_rows(latent[:, :_PROBE_COMPONENTS]), ones])
             # The components carry the rare words' weight, so the words themselves need less of it.
             plain = _weighted(scaled, np.sqrt(self.scales.idf))
-            return Vectors(plain, nonlinear * 0.5**0.5, compact, [latent])
+            is_small = self.sources != ("words",) and plain.shape[1] <= _MOST_POINT_COLUMNS
+            points = plain.toarray() if is_small else compact[:, :-1].astype(np.float32)
+            return Vectors(plain, nonlinear * 0.5**0.5, compact, points, [latent])
         plain = (scaled / np.sqrt(max(1, len(self.scales.columns)))).astype(np.float32)
         angles = plain @ self.basis
         nonlinear = np.hstack([np.cos(angles), np.sin(angles)]) / angles.shape[1] ** 0.5
-        compact = np.hstack([plain.toarray(), ones, nonlinear[:, ::2]])
-        return Vectors(plain, nonlinear, compact, [np.zeros((len(ones), 0), dtype=np.float32)])
+        points = plain.toarray()
+        compact = np.hstack([points, ones, nonlinear[:, ::2]])
+        return Vectors(plain, nonlinear, compact, points, [points[:, :0]])
 
     @property
     def n_nonlinear(self) -> int:
@@ -87,6 +92,10 @@ class Features:
     @property
     def is_wide(self) -> bool:
         return any(part.is_wide for part in self.parts)
+
+    @property
+    def is_text(self) -> bool:
+        return all(part.sources == ("words",) for part in self.parts)
 
     def transform(self, blocks: Blocks) -> Vectors:
         return _joined([part.vectors(part.scaled(blocks)) for part in self.parts])
@@ -160,6 +169,7 @@ def _joined(parts: list[Vectors]) -> Vectors:
         plain=sparse.hstack([part.plain for part in parts], format="csr"),
         nonlinear=np.hstack([part.nonlinear for part in parts]),
         compact=np.hstack([part.compact for part in parts]),
+        points=np.hstack([part.points for part in parts]),
         projections=[part.projections[0] for part in parts],
     )
 

@@ -28,16 +28,19 @@ class Sums(NamedTuple):
     gram: np.ndarray  # PᵀP
     moment: np.ndarray  # PᵀY
     n_rows: int
+    n_blank: int  # rows that are left out, by zeros in P and Y
 
     @classmethod
     def of(cls, compact: np.ndarray, targets: np.ndarray) -> "Sums":
-        return cls(compact.T @ compact, compact.T @ targets, len(compact))
+        n_blank = int((targets[:, 0] == 0).sum())
+        return cls(compact.T @ compact, compact.T @ targets, len(compact), n_blank)
 
     def plus(self, other: "Sums", sign: int = 1) -> "Sums":
         return Sums(
             self.gram + sign * other.gram,
             self.moment + sign * other.moment,
             self.n_rows + sign * other.n_rows,
+            self.n_blank + sign * other.n_blank,
         )
 
     def noise(self) -> float:
@@ -51,7 +54,7 @@ class Sums(NamedTuple):
         # One class's target follows from the others', so k of them hold the evidence of k − 1.
         n_targets = self.moment.shape[1]
         repeated = n_targets / max(1, n_targets - 1)
-        return max(LEAST_NOISE, repeated * (1 - explained / self.n_rows))
+        return max(LEAST_NOISE, repeated * (1 - explained / max(1, self.n_rows - self.n_blank)))
 
 
 def infer(

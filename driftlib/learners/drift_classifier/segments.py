@@ -6,17 +6,19 @@ import numpy as np
 
 from driftlib.learners.drift_classifier.design import (
     CUT_EVIDENCE,
+    FEW_ROWS,
     MAX_SEGMENTS,
     SURE_EVIDENCE,
     Design,
 )
 from driftlib.learners.drift_classifier.regression import Sums, infer
+from driftlib.learners.drift_classifier.surprise import Record, most_evidence
 
 _LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # in batches: where a new segment may have begun
 
 # Changes come in runs, so a cut needs less evidence soon after a sure one, unless it would leave
 # too few rows to place a concept by.
-_RESTLESS_BATCHES, _RESTLESS_DISCOUNT, _RESTLESS_ROWS = 2, 3.0, 50
+_RESTLESS_BATCHES, _RESTLESS_DISCOUNT = 2, 3.0
 
 
 class Segments(NamedTuple):
@@ -27,53 +29,35 @@ class Segments(NamedTuple):
     sizes: np.ndarray  # remembered rows
     noise: np.ndarray
     coefs: np.ndarray  # the concept in the compact columns
-
-
-def worth_keeping(batches: np.ndarray, starts: np.ndarray, max_rows: int) -> np.ndarray:
-    """Mark the newest batch and, up to ``max_rows``, each segment's last rows, then the newest."""
-    position = np.flatnonzero(batches < batches[-1])
-    ends = np.append(np.searchsorted(batches[position], starts[1:]), len(position))
-    to_end = ends[np.searchsorted(ends, position, side="right")] - position
-    ranked = np.lexsort((position, to_end <= max_rows // (2 * MAX_SEGMENTS)))[::-1]
-    keep = batches == batches[-1]
-    keep[ranked[: max(max_rows - keep.sum(), 0)]] = True
-    return keep
+    newest_differs: bool  # whether the regression alone is sure of a cut before the newest batch
 
 
 def resegment_since(
     since: int,
     starts: np.ndarray,
     evidence: np.ndarray,
-    batches: np.ndarray,
-    compact: np.ndarray,
-    targets: np.ndarray,
+    record: Record,
     remember: bool,
     design: Design,
 ) -> Segments:
     """Go through the batches from ``since`` on, so that late rows count as if they were on time."""
-    n_earlier = max(1, np.searchsorted(starts, since))
+    batches, n_earlier = record.batches, max(1, np.searchsorted(starts, since))
     starts, evidence = starts[:n_earlier], evidence[:n_earlier]
     for end in np.searchsorted(batches, np.unique(batches[batches >= since]), side="right"):
-        rows = batches[:end], compact[:end], targets[:end]
-        segments = _resegment(starts, evidence, *rows, remember, design)
+        segments = _resegment(starts, evidence, record.rows(slice(end)), remember, design)
         starts, evidence = segments.starts, segments.evidence
     return segments
 
 
 def _resegment(
-    starts: np.ndarray,
-    evidence: np.ndarray,
-    batches: np.ndarray,
-    compact: np.ndarray,
-    targets: np.ndarray,
-    remember: bool,
-    design: Design,
+    starts: np.ndarray, evidence: np.ndarray, record: Record, remember: bool, design: Design
 ) -> Segments:
     """Review the latest cut, look for a new one after it, and fit each segment's concept.
 
     Cuts are made on slight evidence. A needless one costs little, because the segments on its two
     sides are found to be alike, and it is undone if later batches speak against it.
     """
+    batches, compact, targets = record.batches, record.compact, record.targets
     firsts = np.searchsorted(batches, starts)
     alive = np.diff(firsts, append=len(batches)) > 0
     cuts, strengths, firsts = starts[alive].tolist(), evidence[alive].tolist(), firsts[alive]
@@ -83,11 +67,18 @@ def _resegment(
     def usable(known: list[np.ndarray]) -> list[np.ndarray]:
         return known if remember else known[-1:]
 
+    def changes() -> np.ndarray:
+        return np.array(cuts)[np.array(strengths) >= SURE_EVIDENCE]
+
     def needed(cut: int) -> float:
-        sure = np.array(cuts)[np.array(strengths) >= SURE_EVIDENCE]
-        restless = ((sure < cut) & (sure >= cut - _RESTLESS_BATCHES)).any()
-        enough = (batches >= cut).sum() >= _RESTLESS_ROWS
+        restless = ((changes() < cut) & (changes() >= cut - _RESTLESS_BATCHES)).any()
+        enough = (batches >= cut).sum() >= FEW_ROWS
         return CUT_EVIDENCE - _RESTLESS_DISCOUNT * (restless and enough)
+
+    def believed(factor: float, first: int, cut: int) -> float:
+        if factor < needed(cut) - 1 or not design.calm:
+            return factor
+        return min(factor, most_evidence(record, first, cut, changes()))
 
     def fit_up_to(n_segments: int) -> None:
         for part in sums[len(coefs) : max(n_segments, 0)]:
@@ -106,7 +97,7 @@ def _resegment(
     if len(sums) > 1 and strengths[-1] < SURE_EVIDENCE:
         fit_up_to(len(sums) - 2)
         both = sums[-2].plus(sums[-1])
-        strengths[-1] = evidence_for(both, sums[-1:])[0]
+        strengths[-1] = believed(evidence_for(both, sums[-1:])[0], *cuts[-2:])
         if strengths[-1] < needed(cuts[-1]) - 1:
             sums[-2:] = [both]
             del cuts[-1], strengths[-1]
@@ -115,14 +106,17 @@ def _resegment(
     oldest = max(cuts[-1], batches[-sums[-1].n_rows])
     recent = np.unique(batches[batches > oldest]).tolist()
     candidates = [recent[-back] for back in _LOOK_BACK if back <= len(recent)]
+    differs = False
     if candidates and design.detect:
         tails = [Sums.of(compact[at:], targets[at:]) for at in np.searchsorted(batches, candidates)]
         factors = evidence_for(sums[-1], tails)
+        differs = bool(factors[0] >= SURE_EVIDENCE)
         best = int(np.argmax(factors))
-        if factors[best] > needed(candidates[best]):
+        strength = believed(factors[best], cuts[-1], candidates[best])
+        if strength > needed(candidates[best]):
             sums[-1:] = [sums[-1].plus(tails[best], -1), tails[best]]
             cuts.append(candidates[best])
-            strengths.append(factors[best])
+            strengths.append(strength)
     fit_up_to(len(sums))
 
     if len(sums) > MAX_SEGMENTS:
@@ -137,6 +131,7 @@ def _resegment(
         np.array([part.n_rows for part in sums]),
         np.array([part.noise() for part in sums]),
         np.array(coefs),
+        differs,
     )
 
 
