@@ -19,6 +19,8 @@ class Design:
 
 
 MAX_SEGMENTS = 12
+ALIKE = 0.7  # the correlation from which two concepts count as one
+MOST_NARROW_COLUMNS = 64  # more columns than this are treated like words
 
 # Natural logarithms of the Bayes factor for a cut.
 CUT_EVIDENCE = 1.0

@@ -16,7 +16,7 @@ from driftlib._validation import check_integer
 from driftlib.learners.base import BatchLearner
 from driftlib.learners.drift_classifier.changes import Change, largest, origin, revised
 from driftlib.learners.drift_classifier.concepts import covariance, likeness
-from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.design import ALIKE, Design
 from driftlib.learners.drift_classifier.features import Features, Vectors, fit_features
 from driftlib.learners.drift_classifier.local import Known, LocalVoters, taking_part
 from driftlib.learners.drift_classifier.retention import worth_keeping
@@ -167,7 +167,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
 
         place = past.place(new.batch)
         keep, spared = worth_keeping(store, self._starts_, self.max_rows, self._features_.is_text)
-        if new.batch < self._starts_[0] or not keep[place : place + new.rows.size].any():
+        if new.batch < self._starts_[0] or not (keep & ~spared)[place:][: new.rows.size].any():
             return self._too_late(new, before)
 
         def joined(old: np.ndarray, more: np.ndarray) -> np.ndarray:
@@ -328,7 +328,10 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         if not changes or changes[-1].batch not in segments.starts[1:]:
             return changes
         at = int(np.searchsorted(segments.starts, changes[-1].batch))
-        shifts = self._features_.column_weights(concepts[-1] - concepts[at - 1], vectors)
+        # Later segments add to the picture, unless they are a change that is not yet certain.
+        end = len(products) if likeness(products)[at] > ALIKE else at + 1
+        products = products[:end, :end]
+        shifts = self._features_.column_weights(concepts[end - 1] - concepts[at - 1], vectors)
         names = self._features_.names(self._store_.rows.names(self._encoder_.number_names()))
         labels = self._trained_classes_.tolist()[-len(shifts) :]
         latest = replace(

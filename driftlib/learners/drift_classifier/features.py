@@ -10,9 +10,9 @@ from scipy import sparse
 
 from driftlib._rows.rows import Blocks, Rows
 from driftlib._rows.scales import SparseScales
+from driftlib.learners.drift_classifier.design import MOST_NARROW_COLUMNS
 from driftlib.text import unit_rows
 
-_MOST_NARROW_COLUMNS = 64
 _COMPONENTS, _BROAD_COMPONENTS, _PROBE_COMPONENTS = 64, 16, 20
 _MOST_POINT_COLUMNS = 256  # of a wider part, trees and neighbours see the first components
 _FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
@@ -132,7 +132,7 @@ def fit_features(rows: Rows, guesses: Sequence[np.ndarray]) -> tuple[Features, V
             is_wide, scales = True, SparseScales.of_words(rows.idf())
         else:
             matrix = _side_by_side(blocks, sources)
-            is_wide = matrix.shape[1] > _MOST_NARROW_COLUMNS
+            is_wide = matrix.shape[1] > MOST_NARROW_COLUMNS
             scales = SparseScales.of(matrix, all_may_be_wild=not is_wide)
         part = Part(sources, is_wide, scales, basis=np.zeros(0))
         scaled = part.scaled(blocks)
@@ -140,7 +140,7 @@ def fit_features(rows: Rows, guesses: Sequence[np.ndarray]) -> tuple[Features, V
             basis = _components(_weighted(scaled, scales.idf), guess)
         else:
             # A fixed seed: the frequencies are part of the method, and the same at every step.
-            shape = _MOST_NARROW_COLUMNS, _FREQUENCIES
+            shape = MOST_NARROW_COLUMNS, _FREQUENCIES
             basis = np.random.default_rng(0).normal(0, 1.5, shape)[scales.columns].astype("f4")
         parts.append(replace(part, basis=basis))
         vectors.append(parts[-1].vectors(scaled))
@@ -152,7 +152,7 @@ def _groups(blocks: Blocks) -> list[tuple[str, ...]]:
     widths = {name: it.shape[1] for name, it in blocks._asdict().items() if it is not None}
     present = [name for name in widths if widths[name]] or list(widths)[-1:]
     others = tuple(name for name in present if name != "words")
-    together = others and sum(widths[name] for name in others) <= _MOST_NARROW_COLUMNS
+    together = others and sum(widths[name] for name in others) <= MOST_NARROW_COLUMNS
     groups: list[tuple[str, ...]] = [others] if together else [(name,) for name in others]
     return [*groups, ("words",)] if "words" in present else groups
 

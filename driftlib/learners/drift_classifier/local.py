@@ -6,11 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from driftlib._rows.store import Store
-from driftlib.learners.drift_classifier.design import Design
+from driftlib.learners.drift_classifier.design import ALIKE, Design
 from driftlib.learners.drift_classifier.neighbours import neighbour_chances
 from driftlib.learners.drift_classifier.trees import Forest, grow
 
-_ALIKE = 0.7  # the batch weight from which rows count as the present concept
 _TIMED_ROWS = 2000
 _CLOCKS = np.array([np.inf, 2000.0, 300.0])  # the age in rows that counts as a distance of 1
 _RELEVANCE_POWER = 1.5
@@ -43,7 +42,7 @@ class LocalVoters:
 
     @classmethod
     def fit(cls, known: Known, likeness: np.ndarray, seed: int) -> Self:
-        points, codes, weights = (part[likeness > _ALIKE] for part in known)
+        points, codes, weights = (part[likeness > ALIKE] for part in known)
         present, gains = grow(points, codes, weights, seed)
         points, codes, weights = known.last(_TIMED_ROWS)
         timed, more = grow(_with_time(points, np.arange(-len(codes), 0)), codes, weights, seed)

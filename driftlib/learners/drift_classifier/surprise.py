@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from driftlib._rows.rows import Rows
-from driftlib.learners.drift_classifier.design import FEW_ROWS
+from driftlib.learners.drift_classifier.design import FEW_ROWS, MOST_NARROW_COLUMNS
 
 _UNUSUAL = 0.01  # the chance below which rows are not taken to be of the usual mix
 _ONE_TOPIC = 1.0  # the shift of a batch that is far from the usual mix
@@ -45,15 +45,16 @@ class Record(NamedTuple):
 
 
 def blank_rows(rows: Rows) -> np.ndarray:
-    """Mark rows that have nothing but blanks and zeros, or lack the text that most others have."""
-    parts = [rows.numbers, *(part and part.counts for part in (rows.categories, rows.words))]
-    empty = [
-        np.bincount(part.tocoo().row, ~np.isnan(part.data), part.shape[0]) == 0
-        for part in parts
-        if part is not None
-    ]
+    """Mark rows that have nothing but blanks, or lack the text that most others have."""
+    empty = [np.diff(part.counts.indptr) == 0 for part in (rows.categories, rows.words) if part]
     if rows.words and empty[-1].mean() < 0.5:
         return empty[-1]
+    if rows.numbers is not None:
+        (n_rows, width), cells = rows.numbers.shape, rows.numbers.tocoo()
+        n_blanks = np.bincount(cells.row, np.isnan(cells.data), n_rows)
+        # Among many columns, which may be words, zeros say nothing. Among few they are values.
+        is_wide = width > MOST_NARROW_COLUMNS
+        empty.append(n_blanks == (np.diff(rows.numbers.indptr) if is_wide else width))
     return np.all(empty, axis=0)
 
 
