@@ -83,7 +83,9 @@ def test_late_labels_join_their_batch_and_cost_no_accuracy(run, batches):
     assert remembered() == [50] * 12
     late, truth = table(run("predict", pd.concat(WEEKS[12:16])))["prediction"], TICKETS[600:800]
     accuracies = [np.mean(found == truth["urgent"].to_numpy()) for found in (timely, late)]
-    assert accuracies[0] > 0.85 and abs(accuracies[0] - accuracies[1]) <= 0.005 + 1e-9
+    assert accuracies[0] > 0.85 and accuracies[1] >= accuracies[0] - 0.005 - 1e-9
+    # Not all alike: the voters earned their shares on predictions made without that week.
+    assert np.mean(timely == late) >= 0.98
 
 
 @pytest.mark.parametrize("flags", [WEEKLY, f"{INPUTS} --batch-size 50"])

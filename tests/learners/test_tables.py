@@ -147,7 +147,10 @@ def test_columns_makes_a_number_a_category(model):
     # No threshold tells every other code from its neighbours.
     X = pd.DataFrame({"zip": np.tile(np.arange(10_000, 10_020), 4)})
     y = X["zip"] % 2
-    assert clone(model).set_params(columns={}).fit(X, y).score(X, y) < 0.8
+    unseen = pd.DataFrame({"zip": [9_999, 10_020]})
+    for columns, n_answers in (({}, 2), ({"zip": "category"}, 1)):  # categories have no order
+        ordered = clone(model).set_params(columns=columns).fit(X, X["zip"] >= 10_010)
+        assert len(set(ordered.predict(unseen))) == n_answers
     model = clone(model).set_params(columns={"zip": "category"}).fit(X, y)
     assert (
         model.score(X, y) == model.score(X.astype(float), y) == model.score(X.astype(str), y) == 1

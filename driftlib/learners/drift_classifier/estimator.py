@@ -189,10 +189,12 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         self._store_, self._losses_ = store.only(keep), joined(self._losses_, losses)
         self._left_out_ = joined(self._left_out_, np.zeros(new.rows.size, bool)) | spared[keep]
         self._refit(list(map(joined, self._projections_, fresh.projections)), new.batch)
+        changed = len(self.changes_) > n_changes
+        if changed:  # the batch shows who guessed the new concept, not who had learned the old
+            self._blend_ = before["_blend_"]
         if len(self._voters_) != len(trial):  # new categories have made a table wide
             self._vote_ = replace(self._vote_, errors=np.zeros(len(self._voters_)))
         elif judged.any():
-            changed = len(self.changes_) > n_changes
             self._vote_ = self._vote_.updated(trial[:, judged], truth[judged], changed)
         return self
 
