@@ -33,6 +33,13 @@ ABLATIONS = {
     "no trend": Design(trend=False),
     "no vote": Design(vote=False),
 }
+LOCAL_ABLATIONS = {
+    "everything": Design(),
+    "no trees": Design(trees=False),
+    "no neighbours": Design(neighbours=False),
+    "no voter sees time": Design(time=False),
+    "SVMs alone": Design(trees=False, neighbours=False),
+}
 
 
 class Ablated(DriftClassifier):

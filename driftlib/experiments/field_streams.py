@@ -1,11 +1,18 @@
 """Numeric streams on which learners of drifting concepts are commonly compared, from river."""
 
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from driftlib._resources import DATA
 from driftlib._validation import check_choice
 from driftlib.streams import Stream
+
+MOA_ERRORS = DATA / "moa-errors.csv"
 
 #: Fixed before DriftClassifier's neighbours and trees were designed, and first run after that.
 SET_ASIDE = (
@@ -71,3 +78,16 @@ def field_stream(name: str, seed: int = 1000) -> Stream:
     }
     check_choice("name", name, makers)
     return makers[name]()
+
+
+def checksum(stream: Stream) -> int:
+    """Return a number that tells these batches from those of another seed or version of river."""
+    labels = ";".join(",".join(map(str, batch.y)) for batch in stream)
+    return zlib.crc32(labels.encode())
+
+
+def moa_errors(streams: Mapping[str, Stream]) -> pd.DataFrame:
+    """Return the errors that benchmarks/against_moa.py recorded, where the batches are the same."""
+    recorded = pd.read_csv(MOA_ERRORS, index_col="stream").reindex(list(streams))
+    same = np.equal(recorded.pop("checksum"), [checksum(stream) for stream in streams.values()])
+    return recorded[same]

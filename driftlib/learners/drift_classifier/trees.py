@@ -33,13 +33,13 @@ def grow(
 ) -> tuple[Forest, np.ndarray]:
     """Grow trees until their leaves are pure. Also return how much each column helped.
 
-    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but too slow to refit every batch.
+    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but takes over twice as long, and
+    these trees are grown anew for every batch.
     """
-    totals = np.cumsum(weights)
-    # Each tree repeats rows in proportion to their weight; equal weights give every row once.
-    places = np.arange(len(codes)) + (np.arange(_N_TREES)[:, None] + 0.5) / _N_TREES
-    rows = np.searchsorted(totals, places * totals[-1] / len(codes))
-    rows = np.random.default_rng(seed).permuted(rows, axis=1)
+    every = np.arange(len(codes))
+    rows = np.random.default_rng(seed).permuted(np.tile(every, (_N_TREES, 1)), axis=1)
+    for order in rows:  # repeat rows in proportion to their weight; equal weights change nothing
+        order[:] = order[np.searchsorted(weights[order].cumsum(), (every + 0.5) * weights.mean())]
     n_tries = min(max(2 * points.shape[1], _FEWEST_TRIES), _MOST_TRIES)
     *arrays, gains = _grow(np.ascontiguousarray(points.T), codes, rows, n_tries, seed + 1)
     return Forest._make(arrays), gains
