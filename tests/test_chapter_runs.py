@@ -29,7 +29,7 @@ WITH_YOURS = {
     "svm": {"svm-agreement"},
     "topics": {"topics", "topics-control"},
     "transduction": {"transduction"},
-    "transfer": {"transfer-errors"},
+    "transfer": {"transfer-errors", "transfer-field"},
     "weights": {"weighting-schemes"},
 }
 CHECKS = {
