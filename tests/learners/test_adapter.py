@@ -127,7 +127,7 @@ def test_giving_up_on_a_losing_window_changes_no_choice():
 
 @pytest.mark.parametrize("present", ["c", "ac", "acd"])
 def test_scores_keep_a_column_for_a_class_that_the_window_lacks(present):
-    X = np.tile(5 * np.eye(4), (5, 1))
+    X = np.tile(np.diag([4, 5, 6, 7]), (5, 1))  # unequal, or rounding would decide an exact tie
     y = np.tile([*"abcd"], 5)
     model = DriftAdapter(LogisticRegression(), "no_memory").partial_fit(X, y)
     rows = np.isin(y, [*present])
