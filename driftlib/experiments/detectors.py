@@ -1,4 +1,7 @@
-"""How soon changes are reported, and how often wrongly: by DriftClassifier and by detectors."""
+"""How soon changes are reported, and how often wrongly: by DriftClassifier and by detectors.
+
+river is imported only when a detector is made: the rest of the library does not need it.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -11,6 +14,18 @@ from driftlib.learners.drift_classifier.design import Design
 from driftlib.streams import Stream
 
 LONGEST_DELAY = 10  # batches; a later alarm is a false one
+
+
+def adwin(**settings: Any) -> Any:
+    from river import drift
+
+    return drift.ADWIN(**settings)
+
+
+def ddm(**settings: Any) -> Any:
+    from river import drift
+
+    return drift.binary.DDM(**settings)
 
 
 def shuffled(stream: Stream, seed: int) -> Stream:
