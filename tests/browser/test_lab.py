@@ -80,7 +80,7 @@ def test_a_reader_changes_a_parameter_and_runs_all_cells(lab, browser):
     assert "%|" not in chapter.text_content()
     assert chapter.locator(".cm-line:visible", has_text="page.say").count() == 0
     widths = chapter.locator("figure img").evaluate_all("all => all.map(it => it.naturalWidth)")
-    assert len(widths) == 2 and min(widths) > 500
+    assert len(widths) == 3 and min(widths) > 500
     expect(chapter.locator(".driftlib-table td").first).to_have_css("text-align", "left")
 
     solution = chapter.locator("details")
