@@ -86,7 +86,9 @@ def test_it_says_how_long_it_runs_and_a_slow_one_how_to_hurry(chapter):
     assert quick <= set(declared(chapter))
     if "minute" in sentence:
         assert quick and re.search(r"progress=True|page\.progress|command\.split", code)
-    assert ("needs river" in sentence) == bool(re.search(r"_peers|field_stream|detectors\.", code))
+    assert ("needs river" in sentence) == bool(
+        re.search(r"from river\b|_peers|field_stream|detectors\.", code)
+    )
 
 
 def test_it_is_stored_without_outputs(chapter):
