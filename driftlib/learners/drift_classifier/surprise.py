@@ -15,6 +15,7 @@ from driftlib.learners.drift_classifier.design import FEW_ROWS, MOST_NARROW_COLU
 _UNUSUAL = 0.01  # the chance below which rows are not taken to be of the usual mix
 _ONE_TOPIC = 1.0  # the shift of a batch that is far from the usual mix
 _RECENT_ROWS = 1000
+_LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
 # How far a class's mean loss wanders without a change, because the rows of a batch share a topic or
 # follow one another in time. However many such rows there are, they count as at most 25.
 _WANDER = 0.1
@@ -81,7 +82,7 @@ def most_evidence(record: Record, first: int, cut: int, changes: np.ndarray) -> 
     record = record.shown()
     batches = record.batches
     before, tail = record.compact[(batches >= first) & (batches < cut)], record.rows(batches >= cut)
-    if not len(before) or not len(tail.codes):
+    if not len(before) or len(tail.codes) < _LEAST_ROWS:
         return _NONE
     starts = np.unique(tail.batches, return_index=True)[1]
     mixed = np.minimum.reduceat(tail.codes, starts) < np.maximum.reduceat(tail.codes, starts)

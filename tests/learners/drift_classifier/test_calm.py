@@ -43,6 +43,7 @@ def test_odd_batches_of_text():
     on_oil = np.array(["oil" in text.split() for text in X])
     odd = {f"{size} rows": (X[:size], y[:size]) for size in (1, 5, 13)}
     odd |= {f"class {label}": (X[y == label], y[y == label]) for label in (0, 1)}
+    odd |= {f"{size} wrong labels": (X[:size], 1 - y[:size]) for size in (2, 3, 5, 9)}
     odd |= {"one topic": (X[on_oil], y[on_oil]), "blank": ([""] * len(y), y)}
     test = [np.concatenate([batch[part] for batch in NEWS[8:10]]) for part in (0, 1)]
     assert_unmoved(learn(NEWS[:6]), odd, NEWS[7][:2], test)
@@ -56,6 +57,7 @@ def test_odd_batches_of_a_table():
     X, y = table(50, 300)
     odd = {f"{size} rows": (X[:size], y[:size]) for size in (1, 5, 13)}
     odd |= {f"class {label}": (X[y == label], y[y == label]) for label in (0, 1)}
+    odd |= {f"{size} wrong labels": (X[:size], 1 - y[:size]) for size in (2, 3, 5, 9)}
     odd |= {"one region": (X[X["c"] > 1], y[X["c"] > 1]), "blank": (X * np.nan, y)}
     assert_unmoved(learn(Stream(map(table, range(8)))), odd, table(51), table(52, 1000))
 
@@ -74,6 +76,15 @@ def test_a_wild_cell(row, wild):
     clean = np.array(list(outcomes(X)))
     X[row, 0] = wild
     assert (np.array(list(outcomes(X))) < clean + 0.01).all()
+
+
+@pytest.mark.parametrize("size", [2, 5])
+def test_tiny_batches_add_up_to_a_change(size):
+    X, y = plane(0, 240)
+    model = learn(Stream.from_arrays(X, y ^ (np.arange(240) >= 200), size))
+    X, y = plane(1, 1000)
+    assert model.score(X, 1 - y) > 0.85
+    assert len(model.changes_) == 1
 
 
 def test_a_change_among_rows_of_zeros_is_found():
