@@ -1,6 +1,5 @@
 """Words to ltc vectors."""
 
-import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,15 +17,17 @@ from sklearn.utils.validation import check_is_fitted
 from driftlib._resources import DATA
 from driftlib._sharing import shared
 from driftlib._validation import check_choice, check_integer, check_texts
+from driftlib._words import normalized, words_in
 
 
 class LtcVectorizer(TransformerMixin, BaseEstimator):
     """Turn texts into unit-length vectors of (1 + ln tf) · ln(N / df).
 
     tf counts a word in one text, and df the training texts that contain it, out of N. A word is a
-    letter of any script followed by letters, marks, digits or underscores, in lower case. Scripts
-    that are written without spaces must be segmented first. A text without a known word becomes
-    a row of zeros.
+    letter of any script followed by letters, marks, digits or underscores, in lower case. An emoji
+    counts as a word too. Scripts without spaces are cut into overlapping pieces: of one and two
+    characters for Chinese and Japanese, and of two and three for Thai, Lao, Khmer and Burmese. A
+    text without a known word becomes a row of zeros.
 
     Parameters
     ----------
@@ -36,6 +37,8 @@ class LtcVectorizer(TransformerMixin, BaseEstimator):
         Words to leave out. "english" is NLTK's list.
     stemmer : str, callable or None
         A language of NLTK's Snowball stemmer, such as "english", or a function of one word.
+    words_only : bool
+        Leave out emoji and cut no word into pieces, as for texts that you have segmented yourself.
 
     Attributes
     ----------
@@ -53,10 +56,19 @@ class LtcVectorizer(TransformerMixin, BaseEstimator):
     array([[1., 0.]])
     """
 
-    def __init__(self, min_count: int = 3, stop_words: Any = "english", stemmer: Any = None):
+    words_only = True  # for one that was pickled before there was a choice
+
+    def __init__(
+        self,
+        min_count: int = 3,
+        stop_words: Any = "english",
+        stemmer: Any = None,
+        words_only: bool = False,
+    ):
         self.min_count = min_count
         self.stop_words = stop_words
         self.stemmer = stemmer
+        self.words_only = words_only
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the vocabulary and the idf from the texts X."""
@@ -149,7 +161,7 @@ class WordCounts:
 
 def count_words(text: str) -> Counter[str]:
     """Count the words of a text, in lower case."""
-    return Counter(chain.from_iterable(map(_words_in, _normalized(text).split())))
+    return Counter(chain.from_iterable(map(words_in, normalized(text).split())))
 
 
 def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> WordCounts:
@@ -159,14 +171,16 @@ def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> WordCounts:
     checked = tuple(check_texts(texts))
 
     def kept_words(chunk: str) -> list[str]:
-        if stem is None and chunk.isalpha():  # the usual case, and worth a shortcut
-            return [] if chunk in stop_words else [chunk]
-        words = [*filterfalse(stop_words.__contains__, _words_in(chunk))]
+        if chunk.isalpha() and chunk in stop_words:
+            return []
+        if stem is None and chunk.isalpha() and chunk.isascii():  # usual, and worth a shortcut
+            return [chunk]
+        words = [*filterfalse(stop_words.__contains__, words_in(chunk, settings.words_only))]
         return [*map(stem, words)] if stem else words
 
     def counted() -> WordCounts:
         # Most chunks between spaces recur, so each is looked into only once.
-        chunks = WordCounts.of(_normalized(text).split() for text in checked)
+        chunks = WordCounts.of(normalized(text).split() for text in checked)
         names, by_chunk = list(chunks.columns), chunks.counts.tocsc()
         # The order of the columns is part of a result: text by text, bare words before others.
         first_text = by_chunk.indices[by_chunk.indptr[:-1]]
@@ -180,7 +194,7 @@ def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> WordCounts:
 
 def settings_key(settings: LtcVectorizer) -> str:
     """Return a string that is equal for vectorizers with the same parameters."""
-    values = settings.min_count, settings.stop_words, settings.stemmer
+    values = settings.min_count, settings.stop_words, settings.stemmer, settings.words_only
     # The repr of a long array of stop words would leave some out.
     return repr([value.tolist() if hasattr(value, "tolist") else value for value in values])
 
@@ -208,27 +222,6 @@ def unit_rows(rows: Any) -> Any:
     return sparse.csr_matrix((values, rows.indices, rows.indptr), rows.shape)
 
 
-def _normalized(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()
-
-
-def _words_in(chunk: str) -> Sequence[str]:
-    # The tokeniser is slow, and a run of letters between spaces is a word already.
-    return (chunk,) if chunk.isalpha() else _tokenizer()(chunk)
-
-
-@cache
-def _tokenizer() -> Callable[[str], list[str]]:
-    from nltk.tokenize import RegexpTokenizer  # importing nltk takes seconds
-
-    # \w lacks the combining marks and joiners that Hindi, Thai or Persian have inside words.
-    marks = [code for code in range(0x300, 0x1F000) if unicodedata.category(chr(code))[0] == "M"]
-    runs = np.split(marks, np.flatnonzero(np.diff(marks) > 1) + 1)
-    ranges = "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
-    tokenizer = RegexpTokenizer(rf"[^\W\d_][\w\u200c\u200d{ranges}]*")
-    return lru_cache(maxsize=2**16)(tokenizer.tokenize)
-
-
 def _stop_words(setting: Any) -> frozenset[str]:
     if setting is None:
         return frozenset()
@@ -238,7 +231,7 @@ def _stop_words(setting: Any) -> frozenset[str]:
                 f"stop_words must be 'english', a list of words or None, not {setting!r}."
             )
         return _english_stop_words()
-    return frozenset(_normalized(word) for word in check_texts(setting))
+    return frozenset(normalized(word) for word in check_texts(setting))
 
 
 @cache

@@ -1,10 +1,13 @@
 import random
+from itertools import product
 from math import hypot, log
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from driftlib import LtcVectorizer
+from driftlib import DriftClassifier, DriftSVM, LtcVectorizer
+from driftlib.streams import read_stream
 from driftlib.text import WordCounts, bags_of_words, count_words
 
 
@@ -33,9 +36,49 @@ def test_a_word_in_every_text_has_no_weight():
     np.testing.assert_array_equal(X.toarray(), [[0, 0], [1, 0]])
 
 
-@pytest.mark.parametrize("word", ["été", "привет", "数据", "हिन्दी", "ภาษาไทย", "مَرْحَبًا", "b2b"])
+@pytest.mark.parametrize("word", ["été", "привет", "हिन्दी", "안녕하세요", "مَرْحَبًا", "b2b"])
 def test_words_in_any_script_survive(word):
     assert count_words(f"({word.upper()}), 12 {word}") == {word: 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("退款了", "退 款 了 退款 款了 退款了"),
+        ("iPhone返品。ok", "iphone 返 品 返品 ok"),
+        ("ดีมาก", "ดีม มา าก ดีมา มาก ดีมาก"),
+        ("late😡😡 👍🏽 ❤️ 🇯🇵 © 1️⃣", "late 😡 😡 👍 ❤ 🇯🇵"),
+    ],
+)
+def test_emoji_and_pieces_of_scripts_without_spaces_are_words(text, words):
+    assert sorted(count_words(text).elements()) == sorted(words.split())
+
+
+def test_words_only_keeps_segmented_texts_as_they_are():
+    vectorizer = LtcVectorizer(min_count=1, words_only=True).fit(["数据 ภาษาไทย 😡"])
+    assert list(vectorizer.vocabulary_) == ["ภาษาไทย", "数据"]
+
+
+@pytest.mark.parametrize("learner", [DriftClassifier, DriftSVM])
+@pytest.mark.parametrize(
+    ("openings", "deciding", "endings"),
+    [
+        ("你好 您好 请问 麻烦", "谢谢 退款", "我的订单 这个商品 上次购买 昨天的包裹"),
+        ("こんにちは すみません はい あの", "感謝 返金", "します です をお願い でした"),
+        ("สวัสดี ผม ฉัน วันนี้", "ขอบคุณ คืนเงิน", "ครับ ค่ะ สินค้า พัสดุ"),
+        ("order parcel box gift", "😀 😡", "today now again here"),
+    ],
+)
+def test_the_deciding_word_is_learned_in_texts_never_seen(learner, openings, deciding, endings):
+    rows = [*product(openings.split(), deciding.split(), endings.split())]
+    frame = pd.DataFrame({"body": [*map("".join, rows)], "y": [row[1] for row in rows]})
+    (X, y, _), (new, truth, _) = read_stream(frame, batch_size=24, encode=False)
+    assert learner().fit(X, y).score(new, truth) == 1
+
+
+def test_stop_words_without_spaces():
+    frame = pd.DataFrame({"body": ["我们的订单"], "y": 1})
+    assert read_stream(frame, text="body", stop_words="的,我们")[0].X[0].strip() == "订单"
 
 
 def test_composed_and_decomposed_accents_are_one_word():
@@ -44,7 +87,19 @@ def test_composed_and_decomposed_accents_are_one_word():
 
 @pytest.mark.parametrize("stemmer", [None, lambda word: word[:2]])
 def test_counting_many_texts_at_once_equals_counting_each(stemmer):
-    pieces = ["oil", "OIL", "the", "b2b", "12", "été", "e\u0301", "数据", "हिन्दी", *"   -,'\n"]
+    pieces = [
+        "oil",
+        "OIL",
+        "the",
+        "b2b",
+        "12",
+        "été",
+        "e\u0301",
+        "数据",
+        "😡",
+        "हिन्दी",
+        *"   -,'\n",
+    ]
     draw = random.Random(0)
     texts = ["".join(draw.choices(pieces, k=draw.randrange(30))) for _ in range(200)]
     found = bags_of_words(texts, LtcVectorizer(stop_words={"the"}, stemmer=stemmer))

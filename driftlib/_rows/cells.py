@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from driftlib._words import EMOJI, UNSPACED
+
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]"
 )
@@ -44,10 +46,7 @@ def category(value: Any) -> str:
 
 def reads_as_text(cells: Iterable[str], variety: float) -> bool:
     """Tell texts from categories, by their length and the share of cells that are distinct."""
-    # Chinese, Japanese and Thai are written without spaces.
-    words = np.mean(
-        [len(re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]|\S+?(?= |$)", c)) for c in cells]
-    )
+    words = np.mean([len(EMOJI.sub(" x ", UNSPACED.sub(" x ", cell)).split()) for cell in cells])
     return bool(words >= 5 or (words >= 2 and variety > 0.5))
 
 

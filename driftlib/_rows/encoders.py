@@ -244,4 +244,6 @@ def _text_settings(vectorizer: Any) -> LtcVectorizer:
                 f"vectorizer only supplies settings, so {type(vectorizer).__name__}.{method} "
                 "would never run. Pass it as encoder= instead."
             )
-    return LtcVectorizer(vectorizer.min_count, vectorizer.stop_words, vectorizer.stemmer)
+    return LtcVectorizer(
+        **{name: getattr(vectorizer, name) for name in LtcVectorizer().get_params()}
+    )

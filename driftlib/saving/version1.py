@@ -1,4 +1,4 @@
-"""Records of format 1, rewritten as those of format 2. Only the batch learners differ."""
+"""Records of format 1, rewritten as those of format 2. Its models go on cutting words as then."""
 
 import numpy as np
 
@@ -6,9 +6,13 @@ from driftlib.learners.drift_classifier.vote import Blend
 from driftlib.saving.fields import Record, numbers, read_labels, require
 from driftlib.text import LtcVectorizer
 
+_WORDS_ONLY = {"words_only": True}
+
 
 def converted(model: Record) -> Record:
     old = model["learned"]
+    if old is not None and model["type"] == "LtcVectorizer":
+        return model | {"parameters": model["parameters"] | _WORDS_ONLY}
     if old is not None and model["type"] == "DriftClassifier":
         return model | {"learned": _drift_classifier(old)}
     if old is not None and model["type"] in ("DriftSVM", "TransductiveDriftSVM", "TopicDriftSVM"):
@@ -55,7 +59,7 @@ def _encoder_and_store(rows: Record, names: list[str] | None, examples: Record) 
     store |= {"min_count": 1, "scaled": False}
     encoder: Record = {"type": "matrix"}
     if "words" in rows:
-        encoder = {"type": "texts", "text_settings": rows["text_settings"]}
+        encoder = {"type": "texts", "text_settings": rows["text_settings"] | _WORDS_ONLY}
         store["words"] = {"names": rows["words"], "counts": rows["word_counts"]}
         store["min_count"] = rows["text_settings"]["min_count"]
     elif names is not None and len(set(names)) == len(names):  # or else they go by position

@@ -212,11 +212,26 @@ def test_a_sample_of_version_1_can_be_saved_in_the_present_format(path, name):
 @pytest.mark.parametrize("name", [name for name in IN_VERSION_1 if "Drift" in name])
 def test_version_1_gives_the_encoder_and_the_rows_that_learning_gives(name):
     old, new = (load(HERE / version / f"{name}.driftlib") for version in ("version1", "version2"))
+    if name.endswith("texts"):
+        new._encoder_.settings.words_only = True
     assert_same(old._encoder_, new._encoder_)
     for field in ("rows", "weights", "batches"):
         assert_same(getattr(old._store_, field), getattr(new._store_, field))
     labeled = new._store_.weights > 0
     assert_same(old._store_.labels[labeled], new._store_.labels[labeled])
+
+
+@pytest.mark.parametrize("name", [name for name in IN_VERSION_1 if name.endswith(("texts", "zer"))])
+def test_version_1_cuts_words_as_it_did_also_once_saved_again(name, path):
+    save(load(HERE / "version1" / f"{name}.driftlib"), path)
+    texts = ["oil数据", "unknown", "oil"]  # version 1 took the first for one word
+    for source, is_old in ((path, True), (HERE / "version2" / f"{name}.driftlib", False)):
+        model = load(source)
+        found = (
+            model.transform(texts).toarray() if "Ltc" in name else model.decision_function(texts)
+        )
+        assert not np.allclose(found[1], found[2])
+        np.testing.assert_allclose(found[0], found[1 if is_old else 2])
 
 
 @pytest.mark.parametrize("name", MODELS)
