@@ -11,7 +11,8 @@ from driftlib.commands import positive_integer
 
 _COLUMNS = ("label", "text", "columns", "categorical", "time", "positive", "stop_words")
 _BATCHES = ("batch_size", "every")
-_DIALECT = ("date_order", "decimal", "missing", "encoding", "separator", "header", "sheet")
+_DATES = ("date_order", "date_format", "time_zone")
+_DIALECT = (*_DATES, "decimal", "missing", "encoding", "separator", "header", "sheet")
 
 
 def add_file(parser: ArgumentParser, model: str | None = None) -> None:
@@ -41,12 +42,18 @@ def add_stream(parser: ArgumentParser) -> None:
 def add_dialect(parser: ArgumentParser, title: str) -> None:
     add = parser.add_argument_group(title).add_argument
     add("--date-order", metavar="ORDER", help="day-first, month-first or year-first")
+    add(
+        "--date-format",
+        metavar="CODES",
+        help="of the time column, as %%b-%%y for Oct-21; or number",
+    )
+    add("--time-zone", metavar="ZONE", help="where periods are cut, as Asia/Tokyo (default: UTC)")
     add("--decimal", metavar="MARK", help="a point or a comma")
     add("--missing", action="append", metavar="WORD", help="what stands for a blank")
     add("--encoding", metavar="NAME", help="such as cp1251")
     add("--separator", metavar="CHAR", help="a character, tab or space")
     add("--no-header", dest="header", action="store_false", help="the first row is data")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the list in a JSON file")
 
 
 def given(args: Namespace) -> dict[str, Any]:

@@ -11,17 +11,17 @@ import pandas as pd
 from scipy import sparse
 
 from driftlib._rows import encoders
-from driftlib._rows.cells import clean, counted, key, listing, quoted
+from driftlib._rows.cells import clean, counted, listing, quoted
 from driftlib._rows.scales import CLIP
-from driftlib._validation import check_choice
 from driftlib.learners.base import BatchLearner
 from driftlib.streams.files import FileStream
-from driftlib.streams.files.cells import MISSING
+from driftlib.streams.files.cells import Spelling
 from driftlib.streams.files.columns import read_inputs, read_matrix
 from driftlib.streams.files.formats import read_table
-from driftlib.streams.files.labels import meaning, read_labels
+from driftlib.streams.files.labels import gather_tags, meaning, read_labels
 from driftlib.streams.files.table import Table
-from driftlib.streams.files.times import DATE_ORDERS, as_dates, read_times, sort_by_time
+from driftlib.streams.files.times import sort_by_time
+from driftlib.streams.files.vectors import LENGTH, spread
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Layout:
     separator: str | None = None
     header: bool = True
     sheet: str | None = None
+    date_format: str | None = None
+    time_zone: str | None = None
 
     @classmethod
     def of_stream(cls, stream: FileStream, options: dict[str, Any]) -> Self:
@@ -60,7 +62,7 @@ class Layout:
             largest = abs(sparse.vstack([batch.X for batch in stream])).max(axis=0)
             sizes = np.maximum(largest.toarray().ravel(), 1).tolist()
         unnamed = all(re.fullmatch(r"column\d+", name) for name in found.header)
-        spelling = "date_order", "decimal", "missing", "encoding", "separator", "header", "sheet"
+        kept = ["positive", "encoding", "separator", "header", "sheet", *vars(Spelling())]
         return cls(
             inputs=list(found.kinds),
             kinds=list(found.kinds.values()),
@@ -71,7 +73,7 @@ class Layout:
             conventions=found.conventions,
             sparse_names=stream.feature_names,
             sparse_sizes=sizes,
-            **{name: options[name] for name in ("positive", *spelling) if name in options},
+            **{name: options[name] for name in kept if name in options},
         )
 
     @classmethod
@@ -96,18 +98,20 @@ class Layout:
                 raise ValueError("This model knows its columns by name, so leave out --text.")
             names = [name for listed in options.pop("text") for name in listed.split(",")]
             options |= {"inputs": names, "kinds": ["text"] * len(names)}
+        if options.keys() & {"date_order", "date_format"}:  # either replaces the other
+            options = {"date_order": None, "date_format": None} | options
         layout = replace(self, **options)
         if not layout.inputs and not layout.sparse_names:
             raise ValueError("This model learned a list of texts. Name their column with --text.")
-        check_choice("--date-order", layout.date_order, [*DATE_ORDERS, None])
-        check_choice("--decimal", layout.decimal, [".", ",", None])
         return layout
 
     def open(self, path: Path, *others: str) -> Table:
         """Read the cells of a file that has the inputs and these other columns."""
+        lists = [it.removeprefix(LENGTH) for it in self.conventions if it.startswith(LENGTH)]
+        plain = [name for name in self.inputs if name.rpartition("[")[0] not in lists]
         table = read_table(
             path.expanduser(),
-            [*self.inputs, *others],
+            [*plain, *lists, *others],
             encoding=self.encoding,
             separator=self.separator,
             header=self.header,
@@ -122,6 +126,9 @@ class Layout:
                 f"{expected}. Without a header they cannot be matched: keep them all, in their "
                 "order, with any value for the label."
             )
+        for name in lists if len(table.lines) else ():
+            table.columns[name] = table.columns[table.find(name)]
+            spread(table, name, self._spelling.blanks)
         return table
 
     def read_inputs(self, table: Table) -> Any:
@@ -130,35 +137,34 @@ class Layout:
             return self._aligned(table)
         names = [table.find(name) for name in self.inputs]
         kinds = {name: kind for name, kind in zip(names, self.kinds, strict=True) if kind}
-        spelling = self._blanks, self.decimal, self.date_order, set(self.stop_words)
-        frame = read_inputs(table, names, kinds, True, *spelling)[0]
+        frame = read_inputs(table, names, kinds, True, self._spelling, set(self.stop_words))[0]
         return frame[names].set_axis(self.inputs, axis=1)
 
     def read_labels(self, table: Table, classes: Sequence[Any]) -> np.ndarray:
         """Return each row's label in the model's own spelling, or None."""
         name = table.find(self.label)
-        labels = read_labels(table, name, self.positive, self._blanks, whole=False)
+        gather_tags(table, name, self.inputs, has_tags=self.positive is not None)
+        labels = read_labels(table, name, self.positive, self._spelling.blanks, whole=False)
         known = {meaning(label): label for label in classes}
         are_words = isinstance(classes[0], str)
         for row, label in enumerate(labels := labels.astype(object)):
-            if label is not None and (meant := meaning(label)) not in known:
-                if isinstance(meant, str | float) and not are_words:
+            if label is None or (are_words and label in classes):  # ARFF tells a from A
+                continue
+            if (meant := meaning(label)) not in known:
+                if isinstance(meant, str) and not are_words:
                     raise ValueError(
                         f"{table.where(row, name)}, but the model's labels are {listing(classes)}."
                     )
                 known[meant] = clean(label) if are_words else meant
                 table.notes.append(f"{quoted(label)} is a new class, beside {listing(classes)}.")
-            labels[row] = None if label is None else known[meant]
+            labels[row] = known[meant]
         return labels
 
-    def sort(self, table: Table, by_period: bool) -> pd.Index | None:
+    def sort(self, table: Table, every: str | None) -> pd.Index | None:
         """Put the rows in time order, and return their times if they have any."""
         if self.time is None:
             return None
-        name = table.find(self.time)
-        times = read_times(table, name, self.date_order, self.decimal, self._blanks)
-        times = sort_by_time(table, times, name)
-        return as_dates(times, name, table.notes) if by_period else times
+        return sort_by_time(table, table.find(self.time), self._spelling, every)
 
     def shrunk(self, matrix: Any) -> sparse.csr_matrix:
         X = sparse.csr_matrix(matrix, copy=True)
@@ -166,8 +172,8 @@ class Layout:
         return X
 
     @property
-    def _blanks(self) -> Sequence[str]:
-        return MISSING if self.missing is None else [key(mark) for mark in self.missing]
+    def _spelling(self) -> Spelling:
+        return Spelling(**{name: getattr(self, name) for name in vars(Spelling())})
 
     def _aligned(self, table: Table) -> sparse.csr_matrix:
         if (matrix := read_matrix(table)) is None:

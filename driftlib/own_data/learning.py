@@ -90,7 +90,7 @@ def update(
         table = layout.open(file, *filter(None, [layout.label, layout.time]))
         if not len(table.lines):
             return f"{file.name} has no rows. {unchanged}", table.notes
-        times = layout.sort(table, by_period=saved.schedule.every is not None)
+        times = layout.sort(table, saved.schedule.every)
         y = layout.read_labels(table, saved.model.classes_.tolist())
         X, rows = layout.read_inputs(table), np.flatnonzero(~pd.isna(y))
         if not len(rows):

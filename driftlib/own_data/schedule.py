@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from driftlib.streams.files.times import PERIODS
+from driftlib.streams.files.times import PERIODS, lacks_year
 
 _YEAR = pd.Timedelta(days=366)
 
@@ -27,6 +27,7 @@ class Schedule:
     def beginning(cls, times: pd.Index | None, every: str | None, batch_size: int | None) -> Self:
         schedule = cls(every, batch_size, isinstance(times, pd.DatetimeIndex))
         if times is not None:
+            _check_year(times)
             schedule.latest = float(as_numbers(times)[0])
             schedule.first_period = int(times.to_period(PERIODS[every]).asi8[0]) if every else 0
         return schedule
@@ -56,10 +57,19 @@ class Schedule:
         if isinstance(times, pd.DatetimeIndex) != self.has_dates:
             now, then = ("numbers", "dates") if self.has_dates else ("dates", "numbers")
             raise ValueError(f"The time column holds {now}, but in training it held {then}.")
+        _check_year(times)
         # One mistyped year would make every later row count as late.
         leaps = as_numbers(times)[-1] > self.latest + _YEAR.total_seconds()
         if self.has_dates and leaps and times[-1] > far_future():
             raise ValueError(f"A row is dated {times[-1]}, over a year ahead. Correct it.")
+
+
+def _check_year(times: pd.Index) -> None:
+    if lacks_year(times):
+        raise ValueError(
+            "The dates have no year, so a model could not place a later file's. Add the year, or "
+            "train without --time."
+        )
 
 
 def far_future() -> pd.Timestamp:

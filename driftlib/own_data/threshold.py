@@ -45,6 +45,8 @@ class Threshold(NamedTuple):
 
 
 def _named(name: str, model: Any) -> int:
+    if name in model.classes_.tolist():  # ARFF tells a from A
+        return model.classes_.tolist().index(name)
     known = [*map(meaning, model.classes_.tolist())]
     if meaning(name) not in known:
         raise ValueError(

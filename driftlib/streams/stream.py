@@ -153,6 +153,9 @@ def _checked_batch(X: Any, y: ArrayLike, labeled: ArrayLike | None = None) -> Ba
         raise ValueError("X is one string; pass a list of texts.")
     if sparse.issparse(X):
         X = sparse.csr_matrix(X)
+    elif hasattr(X, "to_pandas"):  # polars and Arrow, which iterate over columns
+        X = X.to_pandas()
+        X = X if isinstance(X, pd.DataFrame) else X.to_numpy()
     elif not isinstance(X, np.ndarray | pd.DataFrame):
         X = list(X)
         X = np.array(X, dtype=object if any(isinstance(row, str) for row in X) else None)

@@ -5,13 +5,13 @@ SciPy's reader takes neither strings nor sparse rows, and liac-arff takes no dat
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from driftlib._rows.cells import key, quoted
+from driftlib._rows.cells import category, clean, key, listing, quoted
 from driftlib.streams.files import limits
 from driftlib.streams.files.table import Table, unique_names
 
@@ -19,7 +19,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _FIELD = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,\t]*+)\s*?(,|\t|$)""")
 _SPARSE_FIELD = re.compile(rf"""\s*+(\d+)\s++({_QUOTED}|(?!['"])[^,]++)\s*+(,|$)""")
-_COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s)%.*")
+_COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s|(?<=['\"}}]))%.*")
 _WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE = {
@@ -37,8 +37,12 @@ class _Attribute:
     name: str
     kind: str
     omitted: str | None = "0"  # what a sparse row means by leaving it out
-    date_format: str = "ISO8601"
-    is_flag: bool = False  # declared as {0, 1}
+    date_format: str | None = None
+    values: list[str] = field(default_factory=list)
+
+    @property
+    def is_flag(self) -> bool:
+        return self.values == ["0", "1"]
 
 
 def read_arff(text: str, wanted: Collection[str]) -> Table:
@@ -51,7 +55,7 @@ def read_arff(text: str, wanted: Collection[str]) -> Table:
             line, weights = _WEIGHT.subn("", line)
             weighted = weighted or bool(weights)
         try:
-            rows.append(_row(line, len(attributes)))
+            rows.append(_row(line, attributes))
         except ValueError as error:
             raise ValueError(f"Line {number} is not a row of this ARFF file: {error}.") from None
         numbers.append(number)
@@ -62,7 +66,7 @@ def read_arff(text: str, wanted: Collection[str]) -> Table:
     table = Table({}, np.array(numbers), "line")
     if weighted:
         table.notes.append("The weights that the file gives its rows are not used.")
-    names = unique_names([attribute.name for attribute in attributes], table.notes)
+    names = unique_names([attribute.name for attribute in attributes], table)
     packed = _sparse_columns(attributes, rows, wanted)
     limits.check_shape(len(rows), len(attributes) - len(packed))
     if packed:
@@ -76,11 +80,28 @@ def read_arff(text: str, wanted: Collection[str]) -> Table:
             ]
             table.columns[name] = pd.Series(values, dtype=object)
             table.kinds[name] = "number" if attribute.is_flag else attribute.kind
-            if attribute.kind == "date":
+            if attribute.kind == "category":
+                table.nominal[name] = attribute.values
+            if attribute.date_format:
                 table.columns[name] = _dates(table, name, attribute.date_format)
-    nominal = [name for name, it in zip(names, attributes, strict=True) if it.kind == "category"]
-    table.classes = [name for name in nominal if name in table.columns]
     return table
+
+
+def declared_cells(table: Table, name: str, missing: Collection[str]) -> pd.Series:
+    """Return a nominal attribute's cells as the header spells them, and None for a blank."""
+    declared, column = table.nominal[name], table.columns[name]
+    spelled: dict[str, str | None] = {}
+    for cell in column.dropna().unique():
+        alike = (
+            [cell] if cell in declared else [v for v in declared if category(v) == category(cell)]
+        )
+        if len(alike) != 1 and key(cell) not in ("", *missing):
+            raise ValueError(
+                f"{table.where((column == cell).argmax(), name)}, but the header declares only "
+                f"{listing(declared)}. Correct it; if that is the last line, the file is cut off."
+            )
+        spelled[cell] = alike[0] if len(alike) == 1 and clean(cell) else None
+    return pd.Series([spelled.get(cell) for cell in column], dtype=object)
 
 
 def _content(text: str) -> Iterator[tuple[int, str]]:
@@ -110,7 +131,7 @@ def _attribute(line: str) -> _Attribute:
     name, declared = _unquote(match[1]) or "", match[2]
     if declared.startswith("{") and declared.endswith("}"):
         values = _fields(declared[1:-1])
-        return _Attribute(name, "category", values[0], is_flag=values == ["0", "1"])
+        return _Attribute(name, "category", values[0], values=[*filter(None, values)])
     kind, *rest = declared.split(maxsplit=1)
     if kind.lower() in ("numeric", "real", "integer"):
         return _Attribute(name, "number")
@@ -128,11 +149,11 @@ def _attribute(line: str) -> _Attribute:
     return attribute
 
 
-def _unquote(field: str) -> str | None:
-    field = field.strip()
-    if field.startswith(("'", '"')):
-        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), field[1:-1])
-    return None if field == "?" else field
+def _unquote(text: str) -> str | None:
+    text = text.strip()
+    if text.startswith(("'", '"')):
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text[1:-1])
+    return None if text == "?" else text
 
 
 def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
@@ -151,7 +172,8 @@ def _fields(text: str) -> list[str | None]:
     return [_unquote(match[1]) for match in _matches(_FIELD, text)]
 
 
-def _row(line: str, width: int) -> Row:
+def _row(line: str, attributes: list[_Attribute]) -> Row:
+    width, last = len(attributes), attributes[-1]
     if line.startswith("{") and line.endswith("}"):
         inner = line[1:-1].strip().removesuffix(",")
         pairs = _matches(_SPARSE_FIELD, inner) if inner else ()
@@ -162,6 +184,10 @@ def _row(line: str, width: int) -> Row:
     values = _fields(line)
     if len(values) == 1 < width:
         values = [_unquote(value) for value in re.findall(rf"{_QUOTED}|\S+", line)]
+    if last.kind != "text" and len(values) >= width and values[width - 1] not in last.values:
+        value, _, comment = (values[width - 1] or "").partition("%")
+        if comment:  # which needs no space before it
+            values = [*values[: width - 1], _unquote(value)]
     if values[width:] == [""]:  # MOA ends its rows with a comma
         values.pop()
     if len(values) != width:
@@ -210,4 +236,4 @@ def _dates(table: Table, name: str, date_format: str) -> pd.Series:
     dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
     if len(wrong := np.flatnonzero(dates.isna() & cells.notna())):
         raise ValueError(f"{table.where(wrong[0], name)}, which is not in the declared format.")
-    return dates.dt.tz_localize(None)
+    return dates if "%z" in date_format.lower() else dates.dt.tz_localize(None)

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +12,21 @@ from scipy import sparse
 
 from driftlib._rows.cells import category, clean, counted, key, listing, quoted, reads_as_text
 from driftlib._rows.columns import TEXT_COLUMNS
-from driftlib.streams.files.cells import distinct, option
+from driftlib._words import UNSPACED
+from driftlib.streams.files.arff import declared_cells
+from driftlib.streams.files.cells import ROW_NAMES, Spelling, distinct, option
+from driftlib.streams.files.dates import in_order, read_dates
 from driftlib.streams.files.numerals import Numerals, decimal_mark
+from driftlib.streams.files.stamps import is_date
 from driftlib.streams.files.table import Table
-from driftlib.streams.files.times import is_date, read_times
 
 _LARGEST = 1e100
-_ID_NAME = re.compile(r"(.*[ _.])?id|index|row|nr?o?|#|column1|unnamed: 0")
+_ID_NAME = re.compile(
+    r"(.*[ _.-])?(id|key|nr|no|num|number|ref|index|idx|seq)|id[ _.].*|.*(#|№)|n|row|"
+    r"column1|unnamed: 0"
+)
+_ID_IF_COUNTING = re.compile(r".*(id|no|nr|number)|ticket|case|order|invoice|issue|record|serial")
+_SPARE = {"date": "dates", "identifier": "identifiers", "blank": "blank"}
 
 
 def read_inputs(
@@ -24,44 +34,46 @@ def read_inputs(
     names: Sequence[str],
     kinds: dict[str, str],
     chosen: bool,
-    missing: Collection[str],
-    decimal: str | None,
-    date_order: str | None,
+    spelling: Spelling,
     stop_words: Collection[str],
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return these columns as texts, floats and categories, and the kind of each.
 
     Unless the user has ``chosen`` them, dates and identifiers are left out.
     """
-    declared = table.kinds | kinds
+    declared, missing = table.kinds | kinds, spelling.blanks
+    cells = {name: table.column(name) for name in names}
     numerals = {
-        name: Numerals(table.columns[name], missing)
-        for name in names
+        name: Numerals(column, missing)
+        for name, column in cells.items()
         if declared.get(name, "number") == "number"
     }
-    decimal = decimal or ("." if table.unit == "line" and table.kinds else None)  # ARFF
+    decimal = spelling.decimal or ("." if table.unit == "line" and table.kinds else None)  # ARFF
     if plain := decimal_mark(numerals.values()):
         table.conventions["decimal"] = plain
     decimal = decimal or table.conventions.get("decimal")
     found = {name: declared.get(name) or _kind(table, name, numerals[name]) for name in names}
-    spare = {"date": "dates", "identifier": "identifiers", "blank": "blank"}
-    if not chosen and (table.matrix is not None or set(found.values()) - set(spare)):
-        for kind, reason in spare.items():
+    if not chosen and (table.matrix is not None or set(found.values()) - set(_SPARE)):
+        for kind, reason in _SPARE.items():
             if unused := [name for name in names if found[name] == kind]:
                 hint = f" {option('time')} orders the rows by one." if kind == "date" else ""
                 table.notes.append(f"Not used, being {reason}: {listing(unused)}.{hint}")
-        found = {name: kind for name, kind in found.items() if kind not in spare}
+        found = {name: kind for name, kind in found.items() if kind not in _SPARE}
 
     texts, numbers, categories = {}, {}, {}
     for name, kind in found.items():
-        column = table.columns[name]
+        if name in table.nominal:
+            declared_cells(table, name, missing)
         if kind == "text":
-            texts[name] = [clean(cell) for cell in column]
+            texts[name] = [clean(cell) for cell in cells[name]]
         elif kind == "date":
-            dates = pd.DatetimeIndex(read_times(table, name, date_order, decimal, missing))
+            # The format that the user has given is the time column's.
+            dates = read_dates(table, name, replace(spelling, date_format=None)).times
             numbers[name] = dates.to_julian_date().to_numpy()
         elif kind == "category" or (name not in declared and not numerals[name].is_numeric):
-            categories[name] = _categories(column, missing)
+            categories[name] = _categories(table, name, missing)
+            if name not in declared:
+                _note_numbers(table, name, numerals[name])
         else:
             numbers[name] = numerals[name].values(table, name, decimal)
             if (huge := np.abs(numbers[name]) > _LARGEST).any():
@@ -75,10 +87,11 @@ def read_inputs(
             "marked as such, and replaced by the mean of earlier batches."
         )
     strings = {}
-    for name, cells in texts.items():
-        if empty := cells.count(""):
+    unspaced = sorted(filter(UNSPACED.match, stop_words), key=lambda word: (-len(word), word))
+    for name, written in texts.items():
+        if empty := written.count(""):
             table.notes.append(f"{quoted(name)} is empty in {counted(empty, 'row')}.")
-        kept = [_without(stop_words, cell) for cell in cells] if stop_words else cells
+        kept = [_without(stop_words, unspaced, cell) for cell in written] if stop_words else written
         strings[name] = pd.Series(kept, dtype=object)
     frame = pd.DataFrame(strings | numbers | categories, index=pd.RangeIndex(len(table.lines)))
     frame.attrs[TEXT_COLUMNS] = list(texts)
@@ -101,13 +114,16 @@ def _kind(table: Table, name: str, numerals: Numerals) -> str:
     present = int(numerals.present.sum())
     if not present:
         return "blank"
+    if name == ROW_NAMES:
+        return "identifier"
+    if numerals.is_numeric:
+        return (
+            "identifier"
+            if _numbers_rows(name, numerals.parsed["."][numerals.present])
+            else "number"
+        )
     column = table.columns[name][numerals.present]
     variety = column.nunique() / present
-    if numerals.is_numeric:
-        values = numerals.parsed["."][numerals.present]
-        whole = np.isfinite(values).all() and (values % 1 == 0).all()
-        is_id = whole and variety == 1 and _ID_NAME.fullmatch(key(name))
-        return "identifier" if is_id else "number"
     sample = distinct(column.iloc[:: max(1, present // 500)])[1]
     if np.mean([is_date(cell) for cell in sample]) > 0.8:
         return "date"
@@ -116,15 +132,47 @@ def _kind(table: Table, name: str, numerals: Numerals) -> str:
     return "identifier" if variety > 0.95 and present > 20 else "category"
 
 
-def _categories(column: pd.Series, missing: Collection[str]) -> pd.Categorical:
-    codes, cells = distinct(column)
+def _numbers_rows(name: str, values: np.ndarray) -> bool:
+    """Whether the column has an identifier's name, and a whole number of its own for each row."""
+    words = key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))  # ticketId
+    is_sure = bool(_ID_NAME.fullmatch(words))
+    if not (is_sure or _ID_IF_COUNTING.fullmatch(words)):
+        return False
+    if not np.isfinite(values).all() or (values % 1).any():
+        return False
+    own = np.unique(values)
+    counts = in_order(pd.Index(values)) or np.ptp(own) < 2 * len(own)
+    return len(own) > 0.95 * len(values) and (is_sure or (counts and len(own) > 20))
+
+
+def _categories(table: Table, name: str, missing: Collection[str]) -> pd.Categorical:
+    if name in table.nominal:
+        # Learners ignore case, so the second of "a" and "A" needs a name of its own.
+        seen: Counter[str] = Counter()
+        names = {}
+        for value in table.nominal[name]:
+            seen[folded := category(value)] += 1
+            names[value] = folded if seen[folded] == 1 else f"{folded} ({seen[folded]})"
+        return pd.Categorical(declared_cells(table, name, missing).map(names))
+    codes, cells = distinct(table.columns[name])
     values = [value if value and value not in missing else None for value in map(category, cells)]
     return pd.Categorical(values)[codes]
 
 
-def _without(stop_words: Collection[str], text: str) -> str:
+def _note_numbers(table: Table, name: str, numerals: Numerals) -> None:
+    readable = numerals.present & ~numerals.unreadable
+    if table.columns[name][readable].nunique() > 1:
+        table.notes.append(
+            f"{quoted(name)} mixes numbers with words or units, and is used as categories. "
+            f"If a word stands for a blank, pass it as {option('missing')}."
+        )
+
+
+def _without(stop_words: Collection[str], unspaced: list[str], text: str) -> str:
     def unless_listed(word: re.Match[str]) -> str:
         return "" if unicodedata.normalize("NFKC", word[0]).casefold() in stop_words else word[0]
 
+    for word in unspaced:
+        text = text.replace(word, " ")
     # A whole word first, so that both "aujourd'hui" and the "l" of "l'eau" can be listed.
     return re.sub(r"\w+", unless_listed, re.sub(r"\w+(?:['-]\w+)+", unless_listed, text))

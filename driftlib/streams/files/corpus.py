@@ -8,7 +8,7 @@ from driftlib._rows.cells import clean, counted, key, quoted
 from driftlib.streams.corpus import Corpus
 from driftlib.streams.files.cells import MISSING
 from driftlib.streams.files.formats import read_table
-from driftlib.streams.files.labels import meaning, tags_of
+from driftlib.streams.files.labels import gather_tags, meaning, tags_of
 
 
 def read_corpus(path: Path, text: str, topic: str, **dialect: Any) -> tuple[Corpus, list[str]]:
@@ -22,10 +22,11 @@ def read_corpus(path: Path, text: str, topic: str, **dialect: Any) -> tuple[Corp
     texts, topic = table.find_all([text]), table.find(topic)
     if topic in texts:
         raise ValueError(f"{quoted(topic)} cannot be both the text and the topic.")
+    gather_tags(table, topic, texts, has_tags=True)
 
     topics_of: dict[str, set[str]] = defaultdict(set)
     blank = 0
-    for cell, *parts in zip(*(table.columns[name] for name in [topic, *texts]), strict=True):
+    for cell, *parts in zip(*(table.column(name) for name in [topic, *texts]), strict=True):
         words = clean(" ".join(map(clean, parts)))
         tags = {topic_name(tag) for tag in tags_of(cell) if key(tag) not in ("", *MISSING)}
         if tags and key(words) not in ("", *MISSING):

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from driftlib.streams.files import limits
-from driftlib.streams.files.cells import option
+from driftlib.streams.files.cells import ROW_NAMES, option
 from driftlib.streams.files.table import Table, from_grid, holds
 
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is rarer inside values
@@ -30,6 +30,8 @@ def read_delimited(
     try:
         separator = separator or max(_SEPARATORS, key=lambda mark: _regularity(text, mark))
         _check_size(text, separator)
+        if _has_row_names(text, separator):
+            text = f'"{ROW_NAMES}"{separator}{text}'
         quoting = csv.QUOTE_NONE if _has_stray_quotes(text, separator) else csv.QUOTE_MINIMAL
         try:
             rows = _rows(text, separator, strict=True, quoting=quoting)
@@ -54,6 +56,20 @@ def _check_size(text: str, separator: str) -> None:
         bare = re.sub(r'"[^"]*"', "x", text)
         limits.check_shape(bare.count("\n") - 2 * bare.count("\n\n") - 1)
         limits.check_shape(1, bare.count(separator))
+
+
+def _has_row_names(text: str, separator: str) -> bool:
+    """R starts each row with its name or number, and gives that column no header."""
+    with suppress(csv.Error, ValueError):
+        header, *rows = (row for _, row in islice(_rows(text[:1_000_000], separator), 20) if row)
+        names, lines = [row[0] for row in rows], text[:1_000_000].split("\n", 2)[:2]
+        # Bare numbers before a comma may be the first half of a decimal.
+        marked = all(line.startswith('"') for line in lines) or (
+            separator != "," and all(map(str.isdigit, names))
+        )
+        one_more = {len(row) for row in rows} == {len(header) + 1} and any(r[-1] for r in rows)
+        return marked and one_more and len(header) > 1 and len(set(names)) == len(names)
+    return False
 
 
 def _has_stray_quotes(text: str, separator: str) -> bool:

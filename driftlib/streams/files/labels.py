@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from driftlib._rows.cells import clean, counted, key, listing, quoted
+from driftlib.streams.files.arff import declared_cells
 from driftlib.streams.files.cells import option
 from driftlib.streams.files.table import Table
 
@@ -20,7 +21,7 @@ def default_label(table: Table, taken: Collection[str]) -> str:
     """Guess the label among the columns that have no other job."""
     free = [name for name in table.columns if name not in taken] or list(table.columns)
     usual = [name for word in _USUAL_NAMES for name in free if key(name) == word]
-    nominal = [name for name in table.classes if name not in taken]
+    nominal = [name for name in table.nominal if name not in taken]
     # In a bag of words, "class" may be a word; ARFF puts the real one last.
     name = usual[0] if usual and free[-1] not in nominal else (nominal or free)[-1]
     if len(table.columns) > 1:
@@ -30,6 +31,25 @@ def default_label(table: Table, taken: Collection[str]) -> str:
     return name
 
 
+def gather_tags(table: Table, name: str, keep: Collection[str], has_tags: bool) -> None:
+    """Join the columns over which an export has spread the tags of a row, as Jira's does."""
+    by_pandas = re.compile(rf"{re.escape(name)}\.\d+")
+    others = [
+        it for it in table.columns if table.renamed.get(it) == name or by_pandas.fullmatch(it)
+    ]
+    others = [other for other in others if other not in keep]
+    rows = [*zip(*(table.column(it) for it in [name, *others]), strict=True)] if others else []
+    if not rows or (not has_tags and all(clean(row[-1]) for row in rows)):  # another field
+        return
+    tags = [tuple(dict.fromkeys(tag for cell in row for tag in tags_of(cell))) for row in rows]
+    table.columns[name] = pd.Series(
+        [it[0] if len(it) == 1 else it or None for it in tags], dtype=object
+    )
+    for other in others:
+        del table.columns[other]
+    table.notes.append(f"The tags in {listing(others)} count as those of {quoted(name)}.")
+
+
 def read_labels(
     table: Table, name: str, positive: Any, missing: Collection[str], whole: bool = True
 ) -> np.ndarray:
@@ -37,7 +57,10 @@ def read_labels(
 
     Unless the file is the ``whole`` stream, it may well have no label, or no positive one.
     """
-    codes, cells = pd.factorize(table.columns[name], use_na_sentinel=False)
+    column = table.column(name)
+    if name in table.nominal:
+        column, missing = declared_cells(table, name, missing), ()
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
     counts = np.bincount(codes)
     known = [
         isinstance(cell, tuple)
@@ -51,8 +74,10 @@ def read_labels(
         )
     rows = {cell: count for cell, count, ok in zip(cells, counts, known, strict=True) if ok}
     if positive is not None:
-        target = meaning(positive)
-        classes = {cell: target in map(meaning, [cell, *tags_of(cell)]) for cell in rows}
+        tags = {cell: [clean(cell), *tags_of(cell)] for cell in rows}
+        known_tags = table.nominal.get(name) or {tag for it in tags.values() for tag in it}
+        targets = _spellings_of(table, positive, known_tags, name in table.nominal, whole)
+        classes = {cell: not targets.isdisjoint(tags[cell]) for cell in rows}
         if whole and not any(classes.values()):
             raise ValueError(
                 f"No row has the label {quoted(positive)} in {quoted(name)}. "
@@ -61,7 +86,7 @@ def read_labels(
         if whole:
             table.notes.append(f"The label True means that {quoted(name)} has {quoted(positive)}.")
     else:
-        classes = _classes(rows, name, table.notes)
+        classes = _classes(rows, name, table.notes, table.nominal.get(name, []))
     labels = np.array([classes.get(cell) for cell in cells], dtype=object)
     blank = pd.isna(labels)
     if blank.any():
@@ -76,12 +101,29 @@ def read_labels(
 
 
 def meaning(cell: Any) -> Any:
-    """Return what the label stands for, so that 1.0 is 1 and TRUE is true."""
+    """Return what the label stands for, so that 1.0 is 1 and TRUE is true; 1.10 is not 1.1."""
     spelling = key(cell).replace("−", "-")
-    if _NUMBER.fullmatch(spelling):
-        number = float(spelling.replace(",", "."))
-        return int(number) if number.is_integer() else number
+    if (number := _number(spelling)) is not None and number.is_integer():
+        return int(number)
     return {"true": True, "false": False}.get(spelling, spelling)
+
+
+def _number(spelling: str) -> float | None:
+    return float(spelling.replace(",", ".")) if _NUMBER.fullmatch(spelling) else None
+
+
+def _spellings_of(
+    table: Table, positive: Any, tags: Collection[str], declared: bool, whole: bool
+) -> set[str]:
+    """Return those of the tags that mean the positive one."""
+    wanted = table.conventions.get(f"label {clean(positive)}", clean(positive))
+    if declared and wanted in tags:
+        return {wanted}
+    found = {tag for tag in tags if meaning(tag) == meaning(wanted)}
+    if whole and not found and (number := _number(wanted)) is not None:  # 0.5 for 0.50
+        for tag in (found := {tag for tag in tags if _number(tag) == number}):
+            table.conventions[f"label {wanted}"] = tag
+    return found
 
 
 def tags_of(cell: Any) -> list[str]:
@@ -98,7 +140,9 @@ def _common_tags(rows: dict[Any, int]) -> str:
     return listing(tag for tag, _ in tags.most_common())
 
 
-def _classes(rows: dict[Any, int], name: str, notes: list[str]) -> dict[Any, Any]:
+def _classes(
+    rows: dict[Any, int], name: str, notes: list[str], declared: list[str]
+) -> dict[Any, Any]:
     if any(isinstance(cell, tuple) and len(cell) > 1 for cell in rows):
         raise ValueError(
             f"Rows have several tags in {quoted(name)}. Pick one with {option('positive')}; "
@@ -106,10 +150,12 @@ def _classes(rows: dict[Any, int], name: str, notes: list[str]) -> dict[Any, Any
         )
     meanings = {cell: meaning(cell) for cell in rows if clean(cell)}
     kinds = {type(value) for value in meanings.values()}
-    if float in kinds and str not in kinds:
-        example = next(value for value in meanings.values() if isinstance(value, float))
+    words = [value for value in meanings.values() if isinstance(value, str)]
+    if declared and len({*map(meaning, declared)}) < len(set(declared)):
+        return {cell: cell for cell in rows}
+    if words and not declared and None not in map(_number, words):
         raise ValueError(
-            f"The label column {quoted(name)} holds measurements such as {example}, not classes. "
+            f"The label column {quoted(name)} holds measurements such as {words[0]}, not classes. "
             f"Pass another {option('label')}."
         )
     if str not in kinds:

@@ -3,15 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from driftlib._rows.cells import clean, key, quoted
-from driftlib.streams.files.cells import option
+from driftlib.streams.files import units
+from driftlib.streams.files.cells import NO_VALUE, option
 from driftlib.streams.files.table import Table
 
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = f"[{units.CURRENCIES}]"
 _PARTS = re.compile(
     rf"(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY}?) ?(?P<late_sign>[-(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?)(?P<exponent>e[-+]?\d+)?"
@@ -21,6 +23,10 @@ _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{2,3})*[,' ]\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?"),
 }
+_CODE = re.compile(r"\d+([a-z]|st|nd|rd|th| ?(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\w?)")
+_MOST_CODES = 10
+
+Reading = tuple[np.ndarray, np.ndarray, pd.Series | None]  # by point, by comma, and the units
 
 
 class Numerals:
@@ -30,16 +36,31 @@ class Numerals:
     """
 
     def __init__(self, column: pd.Series, missing: Collection[str]) -> None:
-        point, comma = _read_plain(column, missing) or _read_spelled(column, missing)
+        self._column = column
+        point, comma, self._units = _read_plain(column, missing) or _read_spelled(column, missing)
         self.parsed = {".": point, ",": comma}
-        self.unreadable = np.isinf(self.parsed["."]) & np.isinf(self.parsed[","])
-        self.present = ~np.isnan(self.parsed["."])
+        self.unreadable = np.isinf(point) & np.isinf(comma)
+        self.present = ~np.isnan(point)
         self.marks = [mark for mark, values in self.parsed.items() if not np.isinf(values).any()]
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
-        """Whether the column is meant as numbers, though a few cells may be wrong."""
-        return bool(self.unreadable.sum() <= 0.3 * self.present.sum())
+        """Whether the column is meant as numbers, though some cells may be wrong.
+
+        It is not if words are common in it, and its numbers are few or look like codes.
+        """
+        words, odd = self.unreadable, self.unreadable
+        if self._units is not None:
+            kinds = {what for what, _ in units.measures(set(self._units)).values()}
+            if len(kinds - {""}) > 1:  # $5 and €5, but also 1st and 2nd, or seats 12A and 12B
+                odd = odd | (self._units != "").to_numpy()
+                words = words | [bool(_CODE.fullmatch(key(cell))) for cell in self._column]
+        if odd.sum() <= 0.3 * self.present.sum():
+            return True
+        values = np.where(np.isinf(self.parsed["."]), self.parsed[","], self.parsed["."])
+        n_numbers = self._column[self.present & ~words].nunique()
+        are_measured = n_numbers > _MOST_CODES or (values[self.present & ~words] % 1).any()
+        return bool(are_measured and n_numbers > 3 * self._column[words].nunique())
 
     def values(self, table: Table, name: str, decimal: str | None) -> np.ndarray:
         """Return the numbers, or refuse with the cell that is wrong or ambiguous."""
@@ -49,6 +70,12 @@ class Numerals:
                 f"declare it blank with {option('missing')}, "
                 f"or name the column in {option('categorical')}."
             )
+        numbers = self._by_decimal_mark(table, name, decimal)
+        if self._units is None:
+            return numbers
+        return units.in_one_unit(table, name, numbers, self._units)
+
+    def _by_decimal_mark(self, table: Table, name: str, decimal: str | None) -> np.ndarray:
         point, comma = self.parsed["."], self.parsed[","]
         if not self.marks:
             raise ValueError(
@@ -81,7 +108,7 @@ def decimal_mark(columns: Collection[Numerals]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _read_plain(column: pd.Series, missing: Collection[str]) -> tuple[np.ndarray, ...] | None:
+def _read_plain(column: pd.Series, missing: Collection[str]) -> Reading | None:
     """Convert in one go if Python reads every cell and the first rows leave no doubt."""
     if column.dtype.kind not in "fiuO" or any(re.search(r"^[-+]?\d", mark) for mark in missing):
         return None
@@ -96,30 +123,30 @@ def _read_plain(column: pd.Series, missing: Collection[str]) -> tuple[np.ndarray
     values[np.isinf(values)] = np.nan
     pointed = [cell for cell in cells if cell and "." in cell] if str in kinds else []
     if not pointed:
-        return values, values
+        return values, values, None
     if any(np.isinf(_read(key(cell))[0][1]) for cell in pointed[:100]):
-        return values, np.where(np.isnan(values), np.nan, np.inf)
+        return values, np.where(np.isnan(values), np.nan, np.inf), None
     return None
 
 
-def _read_spelled(column: pd.Series, missing: Collection[str]) -> tuple[np.ndarray, ...]:
+def _read_spelled(column: pd.Series, missing: Collection[str]) -> Reading:
     codes, stored = pd.factorize(column, use_na_sentinel=False)
-    parsed, units = np.full((2, len(stored)), np.nan), {}
+    parsed, found = np.full((2, len(stored)), np.nan), np.full(len(stored), "", dtype=object)
     for index, value in enumerate(stored):
         if len(cell := clean(value)) > 40:
             parsed[:, index] = np.inf
         elif cell and (spelling := key(cell)) not in missing:
-            parsed[:, index], units[index] = _read(spelling)
+            parsed[:, index], found[index] = _read(spelling)
+            if cell.endswith(" K"):  # kelvin
+                found[index] = "K"
             if not isinstance(value, str):  # the file stores a number, not its spelling
                 parsed[1, index] = parsed[0, index]
-    if len(set(units.values()) - {""}) > 1:  # 1st and 2nd, or $5 and €5
-        parsed[:, [index for index, unit in units.items() if unit]] = np.inf
-    return tuple(parsed[:, codes])
+    return parsed[0, codes], parsed[1, codes], pd.Series(found[codes]) if found.any() else None
 
 
 def _read(cell: str) -> tuple[tuple[float, float], str]:
     """Return the value with a decimal point, the value with a decimal comma, and the unit."""
-    if cell.lstrip("+-") in ("", "–", "—", "inf", "infinity", "∞", "nan"):
+    if cell.lstrip("+-") in ("", "inf", "infinity", "∞", "nan", *NO_VALUE):
         return (np.nan, np.nan), ""
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
     parts = _PARTS.fullmatch(cell)

@@ -13,13 +13,15 @@ import pandas as pd
 from driftlib._rows.cells import counted, key, listing, quoted
 from driftlib._rows.matrices import encode_table
 from driftlib._validation import check_choice, check_integer
-from driftlib.streams.files.cells import MISSING, option
+from driftlib.streams.files.cells import Spelling, option
 from driftlib.streams.files.columns import read_inputs, read_matrix
 from driftlib.streams.files.formats import read_table
-from driftlib.streams.files.labels import default_label, read_labels
+from driftlib.streams.files.labels import default_label, gather_tags, read_labels
+from driftlib.streams.files.leaks import leaking
 from driftlib.streams.files.source import decode, unpack
 from driftlib.streams.files.table import Table, from_frame
-from driftlib.streams.files.times import DATE_ORDERS, PERIODS, as_dates, read_times, sort_by_time
+from driftlib.streams.files.times import PERIODS, sort_by_time
+from driftlib.streams.files.vectors import spread
 from driftlib.streams.stream import Stream
 
 _BATCH_SIZES = (10, 20, 50, 100, 200, 500)
@@ -88,6 +90,8 @@ def read_stream(
     header: bool = True,
     sheet: str | None = None,
     encode: bool = True,
+    date_format: str | None = None,
+    time_zone: str | None = None,
 ) -> FileStream:
     """Read a file or a DataFrame as batches in time order.
 
@@ -137,6 +141,12 @@ def read_stream(
     encode : bool
         False gives DataFrames of texts, numbers and categories, which driftlib's learners encode
         themselves. A sparse file (svmlight, sparse ARFF) stays a matrix.
+    date_format : str, optional
+        How the time column spells its dates, in the codes of ``strptime``: ``"%b-%y"`` for Oct-21.
+        ``"number"`` sorts it as numbers, though they look like dates.
+    time_zone : str, optional
+        Where periods are cut, such as ``"Asia/Tokyo"`` or ``"UTC+9"``, for times with an offset and
+        for Unix times. By default in UTC.
 
     Returns
     -------
@@ -154,10 +164,16 @@ def read_stream(
     >>> [batch.X.tolist() for batch in stream]
     [['minutes attached', 'cheap pills'], ['lunch?']]
     """
-    _check_options(time, batch_size, every, date_order, decimal)
+    _check_options(time, batch_size, every, date_format or time_zone)
     text, columns, categorical = _as_list(text), _as_list(columns), _as_list(categorical)
     wanted = [*_as_list(label), *_as_list(time), *text, *columns, *categorical]
-    blanks = MISSING if missing is None else [key(mark) for mark in _as_list(missing)]
+    spelling = Spelling(
+        missing=None if missing is None else _as_list(missing),
+        decimal=decimal,
+        date_order=date_order,
+        date_format=date_format,
+        time_zone=time_zone,
+    )
     if isinstance(source, pd.DataFrame):
         table, name = from_frame(source, wanted), "DataFrame"
     elif isinstance(source, str | os.PathLike):
@@ -173,20 +189,30 @@ def read_stream(
     time = None if time is None else table.find(time)
     taken = {*text, *columns, *categorical, time or ""}
     label = default_label(table, taken) if label is None else table.find(label)
+    file_header = list(table.columns)
+    gather_tags(table, label, taken, has_tags=positive is not None)
     names, kinds = _choose_columns(table, label, time, text, columns, categorical)
     times = pd.Index(np.arange(1, len(table.lines) + 1))
     if time is not None:
-        times = sort_by_time(table, read_times(table, time, date_order, decimal, blanks), time)
-        if every is not None:
-            times = as_dates(times, time, table.notes)
+        times = sort_by_time(table, time, spelling, every)
     if every is None and batch_size is None:
         batch_size = _default_batch_size(len(times), table.notes)
     edges = _batch_edges(times, batch_size, every, table.notes)
-    y = read_labels(table, label, positive, blanks)
+    y = read_labels(table, label, positive, spelling.blanks)
     dropped = _stop_words(stop_words)
-    frame, kinds = read_inputs(
-        table, names, kinds, bool(text or columns), blanks, decimal, date_order, dropped
-    )
+    names = [
+        part
+        for whole in names
+        for part in ([whole] if whole in kinds else spread(table, whole, spelling.blanks))
+    ]
+    if not names and table.matrix is None:
+        raise ValueError(" ".join(["There is no column to learn from.", *table.notes[-1:]]))
+    frame, kinds = read_inputs(table, names, kinds, bool(text or columns), spelling, dropped)
+    if leaks := list(leaking(frame, y)):
+        table.notes.append(
+            f"The label follows almost wholly from {listing(leaks)} alone. A column that is filled "
+            f"in later gives the label away; name the others in {option('columns')}."
+        )
     if stop_words is not None and "text" not in kinds.values():
         table.notes.append("The stop words are not used, since no column is text.")
     if encode or table.matrix is not None:
@@ -203,7 +229,7 @@ def read_stream(
     stream.starts = times[edges[:-1]].tolist()
     stream.notes = table.notes
     stream._findings = Findings(
-        kinds, table.conventions, list(table.columns), sorted(dropped), times, batch_size
+        kinds, table.conventions, file_header, sorted(dropped), times, batch_size
     )
     return stream
 
@@ -214,10 +240,10 @@ def _as_list(names: Any) -> list[str]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def _check_options(time: Any, batch_size: Any, every: Any, date_order: Any, decimal: Any) -> None:
+def _check_options(time: Any, batch_size: Any, every: Any, about_dates: Any) -> None:
     check_choice("every", every, [*PERIODS, None])
-    check_choice("date_order", date_order, [*DATE_ORDERS, None])
-    check_choice("decimal", decimal, [".", ",", None])
+    if about_dates and time is None:
+        raise ValueError(f"A date format or time zone needs a column; pass {option('time')}.")
     if batch_size is not None:
         check_integer("batch_size", batch_size, minimum=1)
     if every is not None and batch_size is not None:

@@ -27,12 +27,14 @@ class Table:
     unit: str = "row"
     notes: list[str] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)  # those that the file declares
-    classes: Sequence[str] = ()  # the columns that the file declares as nominal
+    nominal: dict[str, list[str]] = field(default_factory=dict)  # the values that it declares
+    renamed: dict[str, str] = field(default_factory=dict)  # the header of a column that repeats one
+    faults: dict[str, str] = field(default_factory=dict)  # why a column cannot be used
     separator: str | None = None
     matrix: sparse.csr_matrix | None = None
     matrix_names: Sequence[str] = ()
     blank_lines: Sequence[int] = ()  # rows without any value, which are left out
-    # The date_order and decimal that this file or an earlier one of its kind has made plain.
+    # What this file or an earlier one of its kind has made plain: date_order, decimal, units.
     conventions: dict[str, str] = field(default_factory=dict)
 
     def find(self, name: Any) -> str:
@@ -54,6 +56,12 @@ class Table:
         lists = ([name] if key(name) in known else clean(name).split(",") for name in names)
         return [self.find(name) for listed in lists for name in listed]
 
+    def column(self, name: str) -> pd.Series:
+        """Return a column that is to be used. A fault in any other does no harm."""
+        if name in self.faults:
+            raise ValueError(self.faults[name])
+        return self.columns[name]
+
     def where(self, row: Any, column: str) -> str:
         """Open a message about one cell."""
         value = quoted(self.columns[column].iloc[row])
@@ -74,12 +82,13 @@ class Table:
             self.take(np.argsort(self.lines))
 
 
-def unique_names(names: Iterable[Any], notes: list[str]) -> list[str]:
+def unique_names(names: Iterable[Any], table: Table) -> list[str]:
     found: dict[str, None] = {}
     for position, cell in enumerate(names, 1):
         name = clean(cell) or f"column{position}"
         while name in found:
-            notes.append(f"A second column {quoted(name)} is called {name}_{position} here.")
+            table.notes.append(f"A second column {quoted(name)} is called {name}_{position} here.")
+            table.renamed[f"{name}_{position}"] = name
             name = f"{name}_{position}"
         found[name] = None
     return list(found)
@@ -92,7 +101,7 @@ def from_frame(frame: pd.DataFrame, wanted: Collection[str] = ()) -> Table:
     if levels := [name for name in frame.index.names if name is not None and key(name) in named]:
         frame = frame.reset_index(levels)
     table = Table({}, np.arange(1, len(frame) + 1))
-    for position, name in enumerate(unique_names(frame.columns, table.notes)):
+    for position, name in enumerate(unique_names(frame.columns, table)):
         column = frame.iloc[:, position].reset_index(drop=True)
         if isinstance(column.dtype, pd.CategoricalDtype):
             table.kinds[name] = "category"
@@ -107,6 +116,8 @@ def from_frame(frame: pd.DataFrame, wanted: Collection[str] = ()) -> Table:
 
 
 def _hashable(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray) and cell.ndim == 1 and cell.dtype.kind in "fiu":
+        return tuple(cell.tolist())
     if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
         return tuple(map(_hashable, cell))
     return tuple(map(_hashable, cell.values())) if isinstance(cell, dict) else cell
@@ -151,7 +162,7 @@ def from_grid(
         cells[: len(rows[index])] = rows[index]
     names += [None] * (width - len(names))
     used = [i for i in range(width) if _is_filled(names[i]) or any(map(_is_filled, grid[:, i]))]
-    for i, name in zip(used, unique_names([names[i] for i in used], table.notes), strict=True):
+    for i, name in zip(used, unique_names([names[i] for i in used], table), strict=True):
         table.columns[name] = pd.Series(grid[:, i], dtype=object)
     table.lines = table.lines[kept]
     # In a text file an empty line is only a gap, unless a row has but one field.
@@ -222,7 +233,8 @@ def _check_widths(rows: list, lines: np.ndarray, width: int, notes: list[str]) -
         if len(row) > width and any(map(_is_filled, row[width:])):
             raise ValueError(
                 f"Line {line} has {len(row)} fields, but the table has {width} columns. "
-                "Put quotes around values that contain the separator."
+                "Put quotes around values that contain the separator"
+                + (", or write R's tables with row.names=FALSE." if line == lines[0] else ".")
             )
     if short := [line for row, line in zip(rows, lines, strict=True) if len(row) < width]:
         notes.append(

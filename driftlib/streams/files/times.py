@@ -1,27 +1,22 @@
-"""The time column: dates in many spellings, or numbers that give an order."""
+"""The time column: dates, or numbers that give an order."""
 
 import re
-import warnings
-from collections.abc import Collection
+from datetime import timedelta
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from driftlib._rows.cells import counted, key, quoted
-from driftlib.streams.files.cells import distinct, option
+from driftlib._rows.cells import clean, counted, key, quoted
+from driftlib.streams.files import zones
+from driftlib.streams.files.cells import Spelling, distinct, option
+from driftlib.streams.files.dates import Dates, may_cross_new_year, read_dates, same_order
 from driftlib.streams.files.numerals import Numerals
+from driftlib.streams.files.stamps import NO_YEAR, Format, is_date
 from driftlib.streams.files.table import Table
 
-DATE_ORDERS = ("day-first", "month-first", "year-first")
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
-_NUMERIC_DATE = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d),?(.*)")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_OTHER_DATE = re.compile(
-    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}([ t_,].{0,40})?|\d{4}[-/]\d\d|\d\d?/\d{4}|\d{8}t[\d:.+z-]+|"
-    rf"([a-z]+,? )?(\d\d?(st|nd|rd|th|\.)?[- /]?)?{_MONTH}[- /,]*\d.{{1,40}}",
-    re.IGNORECASE,
-)
 # What a number in a time column counts, by its size: (least, most, unit, origin).
 _CLOCKS = (
     (10_000, 80_000, "D", "1899-12-30"),  # spreadsheet serial numbers
@@ -30,103 +25,25 @@ _CLOCKS = (
     (1e14, 1e16, "us", "unix"),
     (1e17, 9e18, "ns", "unix"),
 )
+# Dates that pass for numbers, by how they look. Those that begin with the year sort as numbers.
+_DISGUISES = {
+    r"\d{5,6}": ("%y%m%d", "%Y%m", "%m%Y", "%d%m%y", "%m%d%y"),
+    r"\d{7,8}": ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
+    r"\d{11,12}": ("%Y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%Y%H%M", "%m%d%Y%H%M"),
+    r"\d{13,14}": ("%Y%m%d%H%M%S", "%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
+    r"\d\d?\.\d{3,4}": ("%m.%Y", "%V.%G"),
+    r"\d{4}\.[1-9]\d?": ("%Y.%m", "%G.%V"),
+    r"\d\d?\.\d\d": ("%m.%y", "%d.%m", "%m.%d"),
+    r"\d{4}": ("%m%d",),
+}
+_LONGEST_DISGUISE = timedelta(days=15 * 365)  # with two digits, many numbers look like years
+_LAST_OF_A_CYCLE = (12, 23, 28, 29, 30, 31, 52, 53, 365, 366, 1231, 12.31)
 
 
-def is_date(cell: str) -> bool:
-    return len(cell) < 60 and bool(_NUMERIC_DATE.fullmatch(cell) or _OTHER_DATE.fullmatch(cell))
-
-
-def read_times(
-    table: Table, name: str, order: str | None, decimal: str | None, missing: Collection[str]
-) -> pd.Index:
-    """Return a date, or else a number, for each row; NaT or NaN where the cell is blank."""
-    column = table.columns[name]
-    if column.dtype.kind == "M":
-        return pd.DatetimeIndex(column)
-    numerals = Numerals(column, missing)
-    if not numerals.unreadable.any():
-        return pd.Index(numerals.values(table, name, decimal))
-    codes, cells = distinct(column)
-    cells = ["" if key(cell) in missing else cell for cell in cells]
-    written = np.array([bool(cell) for cell in cells])
-    parsed = {way: _parse(cells, way) for way in _possible_orders(cells, order)}
-    failures = {way: written & dates.isna() for way, dates in parsed.items()}
-    usual = table.conventions.get("date_order")
-    best, *others = sorted(parsed, key=lambda way: (failures[way].sum(), way != usual))
-    if failures[best].any():
-        raise ValueError(
-            f"{table.where(failures[best][codes].argmax(), name)}, which is not a date like the "
-            "others. Correct it, best to the form 2024-01-31 09:30."
-        )
-    dates = parsed[best]
-    for way in others if best != usual else ():
-        rival = parsed[way]
-        # 24/01/03 is always a valid year-first date; it is a likely one if it shortens the span.
-        unlikely = way == "year-first" and rival.max() - rival.min() > dates.max() - dates.min()
-        if not failures[way].any() and not rival.equals(dates) and not unlikely:
-            row = (written & (rival != dates))[codes].argmax()
-            raise ValueError(
-                f"{table.where(row, name)}, and no date in it settles the order of day and month. "
-                f"Pass {option('date_order', best)} or {option('date_order', way)}."
-            )
-    if others and not any(parsed[way].equals(dates) for way in others):
-        table.conventions["date_order"] = best
-    return dates[codes]
-
-
-def _possible_orders(cells: list[str], order: str | None) -> tuple[str, ...]:
-    matches = [match for cell in cells if (match := _NUMERIC_DATE.fullmatch(cell))]
-    if order or not matches:
-        return (order or "day-first",)
-    if all(match[2] == "." for match in matches):  # nobody writes month.day.year
-        return DATE_ORDERS[:1]
-    return DATE_ORDERS if all(len(match[4]) == 2 for match in matches) else DATE_ORDERS[:2]
-
-
-def _parse(cells: list[str], order: str) -> pd.DatetimeIndex:
-    texts = pd.Series([_year_first(cell, order) for cell in cells], dtype=object)
-    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
-    if (rest := dates.isna() & texts.notna()).any():
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # an unknown zone gives NaT, which the caller reports
-            others = pd.to_datetime(texts[rest], format="mixed", errors="coerce", utc=True)
-        dates[rest] = others.dt.as_unit("us")
-    return pd.DatetimeIndex(dates).tz_localize(None)
-
-
-def _year_first(cell: str, order: str) -> str | None:
-    if not (match := _NUMERIC_DATE.fullmatch(cell)):
-        return cell if is_date(cell) else None
-    a, b, c = int(match[1]), int(match[3]), int(match[4])
-    year, month, day = dict(zip(DATE_ORDERS, [(c, b, a), (c, a, b), (a, b, c)], strict=True))[order]
-    if year < 100:
-        year += 2000 if year < 69 else 1900
-    return f"{year}-{month:02}-{day:02}{match[5]}" if 1 <= month <= 12 and day <= 31 else None
-
-
-def as_dates(times: pd.Index, name: str, notes: list[str]) -> pd.DatetimeIndex:
-    """Read numbers as dates, for batches by period."""
-    if isinstance(times, pd.DatetimeIndex):
-        return times
-    least, most = times.min(), times.max()
-    for low, high, spelling in ((1700, 2200, "%Y"), (17000101, 22001231, "%Y%m%d")):
-        if low <= least and most <= high and (times % 1 == 0).all():
-            dates = pd.to_datetime(times.astype(int).astype(str), format=spelling, errors="coerce")
-            if not dates.hasnans:
-                return dates
-    for floor, ceiling, unit, origin in _CLOCKS:
-        if floor <= least and most <= ceiling:
-            dates = pd.to_datetime(times, unit=unit, origin=origin).round("ms")
-            notes.append(f"The numbers in {quoted(name)} are read as dates from {dates.min()}.")
-            return dates
-    raise ValueError(
-        f"Batches by period need dates, but {quoted(name)} holds numbers from {least:g} to "
-        f"{most:g}. Use {option('batch_size')} instead."
-    )
-
-
-def sort_by_time(table: Table, times: pd.Index, name: str) -> pd.Index:
-    """Put the table's rows in time order, and return their times."""
+def sort_by_time(table: Table, name: str, spelling: Spelling, every: str | None) -> pd.Index:
+    """Put the table's rows in time order, and return their times on the clock that cuts periods."""
+    zone = None if spelling.time_zone is None else zones.find_zone(spelling.time_zone)
+    times, in_utc = _read_times(table, name, spelling)
     if times.isna().all():
         raise ValueError(f"The time column {quoted(name)} is blank. Pass another {option('time')}.")
     if times.hasnans:
@@ -134,19 +51,138 @@ def sort_by_time(table: Table, times: pd.Index, name: str) -> pd.Index:
             f"Left out {counted(times.isna().sum(), 'row')} without a time, "
             f"first in {table.unit} {table.lines[times.isna().argmax()]}."
         )
-    rows = _time_order(times, table.notes)
+    rows = _time_order(times, isinstance(times, pd.DatetimeIndex) and not in_utc, table.notes)
     table.take(rows)
-    return times[rows]
+    times = times[rows]
+    if every and not isinstance(times, pd.DatetimeIndex):
+        times, in_utc = _as_dates(times, name, table.notes)
+    if every == "week" and lacks_year(times):
+        raise ValueError(f"Weeks cannot be told without the year. Pass another {option('every')}.")
+    if in_utc and zone:
+        return times.tz_localize("UTC").tz_convert(zone).tz_localize(None)
+    if in_utc and every:
+        table.notes.append(
+            f"{every.capitalize()}s are cut in UTC; {option('time_zone')} cuts them in local time."
+        )
+    return times
 
 
-def _time_order(times: pd.Index, notes: list[str]) -> np.ndarray:
+def lacks_year(times: pd.Index) -> bool:
+    return isinstance(times, pd.DatetimeIndex) and times[0].year == NO_YEAR
+
+
+def _read_times(table: Table, name: str, spelling: Spelling) -> tuple[pd.Index, bool]:
+    """Return a date or a number for each row, and whether they are dates in UTC."""
+    column = table.column(name)
+    if column.dtype.kind == "M" or spelling.date_format not in (None, "number"):
+        return read_dates(table, name, spelling)
+    filled = (cell for cell in map(clean, column) if key(cell) not in spelling.blanks and cell)
+    first = list(islice(filled, 100))
+    has_dates = (
+        any(map(is_date, first)) or not Numerals(pd.Series(first, dtype=object), ()).is_numeric
+    )
+    if has_dates and not spelling.date_format:
+        return read_dates(table, name, spelling)
+    numerals = Numerals(column, spelling.blanks)
+    if numerals.unreadable.any():
+        raise ValueError(
+            f"{table.where(numerals.unreadable.argmax(), name)}, which is not a number. Correct "
+            f"it, or declare it blank with {option('missing')}."
+        )
+    numbers = pd.Index(numerals.values(table, name, spelling.decimal))
+    if not spelling.date_format and numbers.notna().any():
+        _check_not_dates(table, name, numbers)
+        _check_not_cyclic(name, numbers.dropna().to_numpy())
+        _check_not_cyclic(name, numbers.dropna().to_numpy()[::-1])
+    return numbers, False
+
+
+def _check_not_dates(table: Table, name: str, numbers: pd.Index) -> None:
+    """Refuse numbers such as 10.2021 that are all dates, and as dates have another order."""
+    rows = np.flatnonzero(numbers.notna())
+    codes, cells = distinct(table.columns[name].iloc[rows])
+    candidates = []
+    for look, formats in _DISGUISES.items():
+        if all(re.fullmatch(look, cell.replace(",", ".")) for cell in cells):
+            for each in formats:
+                if (dates := _all_dates(cells, each)) is not None:
+                    span = dates.max() - dates.min()
+                    if "%y" not in each or span < _LONGEST_DISGUISE:
+                        candidates.append((lacks_year(dates), span, each, dates[codes]))
+    if not candidates:
+        return
+    yearless, _, best, dates = min(candidates, key=lambda candidate: candidate[:2])
+    if not same_order(dates, numbers[rows]) or (yearless and may_cross_new_year(dates)):
+        best = best.replace(".", ",") if "," in cells[0] else best
+        raise ValueError(
+            f"{table.where(rows[0], name)}, which may be a date or a number, and the order depends "
+            f"on it. Pass {option('date_format', best)} or {option('date_format', 'number')}."
+        )
+
+
+def _all_dates(cells: list[str], codes: str) -> pd.DatetimeIndex | None:
+    read, dates = Format(codes).read, []
+    for cell in cells:
+        date = read(cell.replace(",", "."))
+        if date is None or not (1900 <= date.year < 2100 or date.year == NO_YEAR):
+            return None
+        dates.append(date)
+    return pd.DatetimeIndex(np.array(dates, dtype="M8[us]"))
+
+
+def _check_not_cyclic(name: str, numbers: np.ndarray) -> None:
+    """Months, weeks or days alone start again, in a file that begins partway through them."""
+    falls = np.flatnonzero(np.diff(numbers) < 0)
+    lowest, tops = numbers.min(), numbers[falls]
+    restarts = np.isin(tops, _LAST_OF_A_CYCLE).all() and (numbers[falls + 1] == lowest).all()
+    if len(falls) and restarts and lowest in (0, 1, 101, 1.01) and lowest < numbers[0] < tops[0]:
+        raise ValueError(
+            f"The numbers in {quoted(name)} start again after {tops[0]:g}, as months, weeks or "
+            f"days do. Leave out {option('time')} to keep the file's order, or sort by them with "
+            f"{option('date_format', 'number')}."
+        )
+
+
+def _as_dates(times: pd.Index, name: str, notes: list[str]) -> Dates:
+    """Read numbers as dates, for batches by period."""
+    least, most = times.min(), times.max()
+    if (times % 1 == 0).all():
+        codes, cells = distinct(times.to_series())
+        for low, high, each in ((1700, 2200, "%Y"), (17000101, 22001231, "%Y%m%d")):
+            if low <= least and most <= high:
+                dates = pd.to_datetime(cells, format=each, errors="coerce")
+                if not dates.hasnans:
+                    return Dates(dates[codes], in_utc=False)
+        for each in ("%Y%m", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"):  # not Unix times
+            if len(cells[0]) == len(each) + 2 and (dates := _all_dates(cells, each)) is not None:
+                return Dates(dates[codes], in_utc=False)
+    for floor, ceiling, unit, origin in _CLOCKS:
+        if floor <= least and most <= ceiling:
+            dates = pd.to_datetime(times, unit=unit, origin=origin).round("ms")
+            notes.append(f"The numbers in {quoted(name)} are read as dates from {dates.min()}.")
+            return Dates(dates, in_utc=origin == "unix")
+    raise ValueError(
+        f"Batches by period need dates, but {quoted(name)} holds numbers from {least:g} to "
+        f"{most:g}. Say how they spell a date with {option('date_format')}, or use "
+        f"{option('batch_size')} instead."
+    )
+
+
+def _time_order(times: pd.Index, is_local: bool, notes: list[str]) -> np.ndarray:
     """Return the rows that have a time, oldest first."""
     rows = np.flatnonzero(times.notna())
     known = times.to_numpy()[rows]
     falls, rises = (known[1:] < known[:-1]).sum(), (known[1:] > known[:-1]).sum()
-    if falls > 9 * rises:  # turning the file round first also turns rows of equal time round
+    repeats_hour = is_local and zones.only_clocks_go_back(
+        times[rows[:: -1 if falls > rises else 1]]
+    )
+    # Turning the file round first also turns rows of equal time round.
+    if falls > (1 if repeats_hour else 9) * rises:
         notes.append("The file has the newest row first, and is read from its end.")
         rows, known = rows[::-1], known[::-1]
-    elif falls:
+    elif falls and not repeats_hour:
         notes.append("The rows were not in time order, and have been sorted.")
+    if repeats_hour:
+        notes.append("An hour comes twice as the clocks go back; its rows keep the file's order.")
+        return rows
     return rows[np.argsort(known, kind="stable")]
