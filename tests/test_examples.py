@@ -8,9 +8,11 @@ import shutil
 import sysconfig
 from textwrap import dedent
 
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
+from driftlib import load
 from driftlib._resources import ROOT
 from driftlib.publishing import notebook
 
@@ -96,3 +98,14 @@ def test_examples_run(path, tmp_path):
 def test_a_wrong_example_is_caught(block, error, tmp_path):
     assert error in error_of(examples(block), tmp_path)
     assert not list(examples(f"<!-- not run -->\n{block}"))
+
+
+def test_the_quick_start_learns_past_a_week_without_labels(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    past = pd.read_csv(ROOT / "data/example_tickets_synthetic.csv", nrows=200)
+    weeks = pd.to_datetime(past["created"]).dt.isocalendar().week
+    past.assign(urgent=past["urgent"].where(weeks % 2 == 0)).to_csv("past.csv", index=False)
+    [code] = [it for it in examples(prose_of(ROOT / "book/quickstart.md")) if "partial_fit" in it]
+    exec(code, names := {})
+    assert not names["stream"][0].labeled.any()
+    assert load("mine.driftlib").classes_.tolist() == ["no", "yes"]

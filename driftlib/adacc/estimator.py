@@ -1,5 +1,6 @@
 """The ADACC estimator: input checks, labels, and the alternation of learning and checking."""
 
+import warnings
 from copy import deepcopy
 from typing import Any, Self
 
@@ -21,6 +22,8 @@ from driftlib.adacc.settings import Settings, resolve
 from driftlib.adacc.state import CHECK, State
 
 _LARGEST_VALUE = 1e100  # Beyond it, products of weights and values could overflow.
+_USUAL_SIZES = (1e-3, 1e4)
+_FIRST_ROWS = 100
 
 
 class ADACC(BinaryClassifier):
@@ -231,6 +234,8 @@ class ADACC(BinaryClassifier):
             self._start(matrix.shape[1], labels[0])
         else:
             self._resume(len(labels))
+        if self._learners is None and self._state.time < _FIRST_ROWS:
+            _check_scale(matrix[:_FIRST_ROWS], getattr(self, "feature_names_in_", None))
         return self._run(matrix, np.where(labels == self._first_label, 1.0, -1.0))
 
     def _start(self, n_features: int, first_label: Any) -> None:
@@ -305,3 +310,21 @@ def _checked_matrix(X: Any) -> Any:
     if np.abs(X.data if sparse.issparse(X) else X).max(initial=0) > _LARGEST_VALUE:
         raise ValueError(f"X has values beyond {_LARGEST_VALUE:g}; scale the features.")
     return X
+
+
+def _check_scale(X: Any, names: np.ndarray | None) -> None:
+    """A perceptron's steps are as large as its inputs, and its intercept's are 1."""
+    sizes = abs(X).max(axis=0)
+    sizes = sizes.toarray().ravel() if sparse.issparse(X) else sizes
+    # In a few rows, or a sparse column, small values may be chance.
+    is_typical = X.shape[0] >= 10 and not sparse.issparse(X)
+    low, high = _USUAL_SIZES
+    odd = (sizes > high) | ((sizes > 0) & ((sizes if is_typical else sizes.max()) < low))
+    if odd.any():
+        at = int(odd.argmax())
+        warnings.warn(
+            f"Column {at if names is None else repr(names[at])} has values of about "
+            f"1e{np.log10(sizes[at]):.0f}, but ADACC needs a scale near 1 and may learn nothing. "
+            "Standardise the columns, and leave out times and identifiers.",
+            stacklevel=5,
+        )

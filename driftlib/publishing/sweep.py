@@ -3,15 +3,19 @@
 import ast
 import itertools
 import json
+import math
 import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import pandas as pd
+from filelock import FileLock, Timeout
 from nbformat import NotebookNode
 from tqdm import tqdm
 
@@ -22,6 +26,8 @@ from driftlib.publishing.parameters import declared, parse_grid
 from driftlib.publishing.sweep_results import collect, plot
 
 Point = dict[str, Any]
+
+_SUMMARIES = ("results.csv", "results.png")
 
 
 def sweep(
@@ -42,6 +48,21 @@ def sweep(
     path = _locate(name)
     source = notebook.read(path)
     grid = parse_grid(settings, source)
+    with _alone_in(out):
+        return _run(path, source, grid, out, jobs=jobs, scheduler=scheduler, y=y, force=force)
+
+
+def _run(
+    path: Path,
+    source: NotebookNode,
+    grid: dict[str, list[Any]],
+    out: Path,
+    *,
+    jobs: int | None,
+    scheduler: str | None,
+    y: str | None,
+    force: bool,
+) -> int:
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     files = [out / "notebooks" / _file_name(path.stem, point) for point in points]
 
@@ -60,8 +81,11 @@ def sweep(
         if force or not notebook.still_valid(file, keys[at], Path.cwd())
     ]
 
-    manifest = {"notebook": path.name, "grid": grid}
-    _start(out, manifest)
+    # The last summary stays until --y has been seen to be no slip.
+    manifest, done = {"notebook": path.name, "grid": grid}, sorted({*range(len(files))} - {*todo})
+    started = y is None or any(_check_y(y, notebook.read(files[at])) for at in done)
+    if started or not (out / "sweep.json").exists():
+        _start(out, manifest)
     _say(f"Points: {len(points) - len(todo)} done before, {len(todo)} to run")
     runs: Iterator[tuple[int, NotebookNode]]
     if scheduler and todo:
@@ -82,10 +106,13 @@ def sweep(
             key=keys[at], parameters=defaults | points[at], files=named[at] | record.files
         )
         record.setdefault("environment", environment)
+        executed.metadata = nbformat.from_dict(_finite(executed.metadata))
         notebook.move_links(executed, path.parent, files[at].parent)
         notebook.write(files[at], nbformat.writes(executed))
         if record.error:
             _say(f"Failed: {files[at]}\n  {record.error}")
+        if not started and y and (started := _check_y(y, executed)):
+            _start(out, manifest)
 
     finished, records = [], []
     for point, file in zip(points, files, strict=True):
@@ -93,10 +120,11 @@ def sweep(
         records.append({"notebook": f"notebooks/{file.name}", **executed.metadata.driftlib})
         if not executed.metadata.driftlib.error:
             finished.append((point, _results(executed)))
-    notebook.write(out / "sweep.json", json.dumps(manifest | {"runs": records}, indent=1))
     table = collect(finished, list(grid))
+    figure = plot(table, list(grid), y)
+    _start(out, manifest | {"runs": records})
     notebook.write(out / "results.csv", to_csv(table))
-    if figure := plot(table, list(grid), y):
+    if figure:
         figure.savefig(out / "results.png", dpi=150)
     elif finished:
         _say("No plot: the notebook records no numbers with page.results(table).")
@@ -121,14 +149,46 @@ def _locate(name: str) -> Path:
     raise notebook.unknown("chapter", name, list(chapters))
 
 
+@contextmanager
+def _alone_in(out: Path) -> Iterator[None]:
+    if not (out / "sweep.json").exists() and any((out / name).exists() for name in _SUMMARIES):
+        raise ValueError(f"{out} has results that no sweep wrote; use another --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(out / ".sweep.lock").acquire(blocking=False)
+    except Timeout:
+        raise ValueError(
+            f"Another sweep is writing to {out}; wait, or use another --out."
+        ) from None
+    with held:
+        yield
+
+
 def _start(out: Path, manifest: Mapping[str, Any]) -> None:
     """Remove the last sweep's summary, which would look current if this one were killed."""
-    summaries = [out / "results.csv", out / "results.png"]
-    if not (out / "sweep.json").exists() and any(path.exists() for path in summaries):
-        raise ValueError(f"{out} has results that no sweep wrote; use another --out.")
-    notebook.write(out / "sweep.json", json.dumps(manifest, indent=1))
-    for path in summaries:
-        path.unlink(missing_ok=True)
+    notebook.write(out / "sweep.json", json.dumps(_finite(manifest), indent=1))
+    for name in _SUMMARIES:
+        (out / name).unlink(missing_ok=True)
+
+
+def _check_y(y: str, executed: NotebookNode) -> bool:
+    """Return whether a point has this result, and refuse a near miss. Others may yet have it."""
+    table = _results(executed)
+    numbers = [] if table is None else list(table.select_dtypes(["number", bool]))
+    if y.removesuffix("_result") in numbers or y in numbers:
+        return True
+    if get_close_matches(y.lower(), [name.lower() for name in numbers], cutoff=0.75):
+        raise notebook.unknown("numeric column", y, numbers)
+    return False
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so write it as the word that -p takes."""
+    if isinstance(value, Mapping):
+        return {name: _finite(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _file_name(stem: str, point: Point) -> str:

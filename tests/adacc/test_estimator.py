@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -196,3 +197,16 @@ def test_it_works_in_rivers_progressive_validation(new):
     wrapped = compat.convert_sklearn_to_river(new(), classes=[False, True])
     score = progressive_val_score(rows, wrapped, metrics.Accuracy()).get()
     assert score == pytest.approx((new().prequential(X[:400], labels) == labels).mean())
+
+
+@pytest.mark.parametrize(
+    ("scale", "shift", "message"),
+    [(1, [0, 1.7e9], "Column 1 .* 1e9"), (1e-6, 0, "Column 0 .* 1e-6"), ([1, 1e-6], 0, "Column 1")],
+)
+@pytest.mark.parametrize("preset", ["paper", "strong"])
+def test_a_scale_that_defeats_the_learners_brings_a_warning(preset, scale, shift, message):
+    X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
+    with pytest.warns(UserWarning, match=f"{message}.*scale"):
+        ADACC(preset).fit(X * scale + shift, X[:, 1] > 0)
+    with warnings.catch_warnings(action="error"):
+        ADACC(preset).fit(10 * X, X[:, 1] > 0)

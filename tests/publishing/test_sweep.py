@@ -302,3 +302,39 @@ def test_links_still_lead_to_the_notebooks_neighbours(make_notebook, tmp_path):
     assert sweep() == 0
     (output,) = Path("runs/notebooks").iterdir()
     assert output.read_text().count(links.replace("(other", "(../../other")) == 2
+
+
+def test_infinity_is_written_as_valid_json(make_notebook):
+    make_notebook(Path("n.ipynb"), "k: float = 1.0", RECORD, "results(error=[1 / k])")
+    assert sweep("-p", "k=inf,2") == 0
+    assert Path("runs/results.csv").read_text() == "k,error\ninf,0.0\n2.0,0.5\n"
+    files = [Path("runs/sweep.json"), *Path("runs/notebooks").iterdir()]
+    assert len([json.loads(it.read_text(), parse_constant=pytest.fail) for it in files]) == 3
+
+
+def test_a_mistyped_result_is_refused_early_and_deletes_nothing(make_notebook, capsys):
+    def summaries():
+        return [
+            Path("runs", it).read_bytes() for it in ("results.csv", "results.png", "sweep.json")
+        ]
+
+    make_notebook(Path("n.ipynb"), "x: int = 1", RECORD, "results(recall=[x])")
+    assert sweep("-p", "x=1") == 0
+    before = summaries()
+    # An earlier point tells the columns, or else the first new one.
+    for values, y, finished in (("1,2", "recal", 1), ("3,4,5", "recal", 2), ("6", "speed", 3)):
+        assert sweep("-p", f"x={values}", "--y", y, "--jobs", "1") == 2
+        assert f"no numeric column '{y}'" in capsys.readouterr().err
+        assert summaries() == before and len([*Path("runs/notebooks").iterdir()]) == finished
+
+
+def test_a_second_sweep_into_one_folder_is_refused(make_notebook, tmp_path, start, capsys):
+    log, hold = tmp_path / "log", tmp_path / "hold"
+    hold.touch()
+    make_notebook(Path("n.ipynb"), "x: int = 1", RECORD, gate(log, hold), "results(y=[x * x])")
+    first = start("-m", "driftlib", "sweep", "n.ipynb", "-p", "x=2")
+    wait_for(lambda: logged(log))
+    assert sweep("-p", "x=3") == 2 and "Another sweep" in capsys.readouterr().err
+    hold.unlink()
+    assert first.wait(timeout=120) == 0
+    assert Path("runs/results.csv").read_text() == "x,y\n2,4\n"

@@ -2,6 +2,7 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from sklearn.linear_model import SGDClassifier
 
@@ -89,3 +90,10 @@ def test_strings_and_missing_keys_are_learned_by_name(model):
 def test_bad_calls_are_named(dataset, options, message):
     with pytest.raises(ValueError, match=message):
         Stream.from_river(dataset, 10, **options)
+
+
+def test_rows_of_a_polars_or_arrow_table_stay_rows():
+    frame = pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, 4.0]})  # square, so that only order tells
+    table = pyarrow.Table.from_pandas(frame)  # like polars, it iterates over its columns
+    for stream in (Stream([(table, [0, 1])]), Stream.from_arrays(table, [0, 1], 2)):
+        pd.testing.assert_frame_equal(stream[0].X, frame)
