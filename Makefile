@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book lab colab test lint examples browser-test pins clean
+.PHONY: book lab colab test lint examples oldest browser-test pins clean
 
 book: $(READY)
 	$(BIN)/driftlib book
@@ -29,6 +29,16 @@ lint: $(READY)
 # The README, the manual and the solutions; each chapter as a reader changes it; a fresh install.
 examples: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal -m examples tests
+
+# The commands and the file reader, on the lowest versions that pyproject.toml allows. Those have
+# wheels for Python 3.11 and 3.12. One public file has ARFF dates before 1677, which need pandas 3.
+oldest:
+	$(PYTHON) -m venv --clear _build/oldest
+	_build/oldest/bin/python -m pip install --quiet -e . pytest markdown-it-py \
+		$$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml) ipykernel==6.29
+	_build/oldest/bin/pytest -q -m oldest tests/test_oldest.py
+	_build/oldest/bin/pytest -q -W error::FutureWarning -W error::UserWarning tests/streams/files \
+		-k "not scipy_test7"
 
 # Needs Chromium or Chrome on the PATH, or named by $CHROMIUM.
 browser-test: book

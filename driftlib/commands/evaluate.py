@@ -48,17 +48,17 @@ def run(args: Namespace) -> None:
     from driftlib._spreadsheet import to_csv
     from driftlib.own_data.study import study
 
-    shown = sys.stderr.isatty()
     found = study(
         stream,
         args.learner,
         args.seed,
-        progress=shown,
+        progress=sys.stderr.isatty() or bool(args.report),
         label_delay=args.label_delay,
         metric=args.metric,
         about=None if args.positive is None else True,
     )
     if args.report:
+        print("Drawing the report…", file=sys.stderr)
         write_report(found, args.report)
         print(f"Wrote {args.report}", file=sys.stderr)
     if args.format == "csv":
@@ -70,7 +70,7 @@ def run(args: Namespace) -> None:
 
 
 def _how_to_train(found: "Study", args: Namespace) -> str:
-    from driftlib.own_data.line_up import TRAINABLE
+    from driftlib.own_data.line_up import TRAINABLE, full_name
 
     ranked, stream = found.scores["learner"].tolist(), found.stream
     best = next(name for name in ranked if name in TRAINABLE)
@@ -83,7 +83,6 @@ def _how_to_train(found: "Study", args: Namespace) -> str:
         options |= {"C": f"{model.C:g}", "max_batches": model.max_batches}
     lead = f"To keep {best} as a model:"
     if best != ranked[0]:
-        lead = (
-            f"{ranked[0]} cannot be kept as a model of a file. To keep {best}, the best that can:"
-        )
+        winner = full_name(ranked[0])
+        lead = f"{winner} cannot be kept as a model of a file. To keep {best}, the best that can:"
     return f"{lead}\n{file_options.command_line(['driftlib', 'train', str(args.file)], options)}"

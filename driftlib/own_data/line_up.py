@@ -16,6 +16,7 @@ from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 from driftlib.streams.files import FileStream
 
 BASELINES = ("majority", "last_label")
+TRAINED_ONCE = "trained_once"
 TRAINABLE = ("DriftClassifier", *STRATEGIES)  # those that encode a file's rows themselves
 _MOST_CLASSES = 100
 _MOST_BATCHES = 5_000
@@ -43,6 +44,11 @@ class Blind(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
+
+
+def full_name(learner: str) -> str:
+    """The preset that runs here is our own, so a bare ADACC would pass for the paper's."""
+    return "ADACC (strong)" if learner == "ADACC" else learner
 
 
 def check_size(stream: FileStream, n_classes: int) -> None:
@@ -76,7 +82,9 @@ def rivals(
     binary["ADACC"] = ADACC("strong", random_state=seed)
     general = {"online_logistic": SGDClassifier("log_loss", random_state=seed)}
     for name in names:
-        check_choice("learner", name, ["DriftClassifier", *binary, *general, *BASELINES])
+        check_choice(
+            "learner", name, ["DriftClassifier", *binary, *general, *BASELINES, TRAINED_ONCE]
+        )
     wanted = names or [*PAPER_STRATEGIES, "ADACC", *general]
     learners = {name: model for name, model in (binary | general).items() if name in wanted}
 
@@ -102,4 +110,6 @@ def rivals(
     if set(STRATEGIES) & set(learners):
         limit = f", and even full_memory keeps only the last {memory} batches"
         notes.append(f"The SVM strategies use C = {C:g}{limit * (memory < len(sizes) - 1)}.")
+    if "ADACC" in learners:
+        notes.append("ADACC runs with driftlib's preset 'strong', not with the paper's settings.")
     return learners | {name: Blind(name) for name in BASELINES}, notes

@@ -9,18 +9,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from driftlib.evaluation import Result
-from driftlib.own_data.line_up import BASELINES
+from driftlib.own_data.line_up import BASELINES, TRAINED_ONCE, full_name
 
 
 def plot_errors(
     result: Result, ranked: list[str], also: Iterable[str], starts: list[str], changes: list[int]
 ) -> Figure:
     baseline = next(name for name in ranked if name in BASELINES)
-    shown = dict.fromkeys([*ranked[:2], "DriftClassifier", "full_memory", baseline, *also])
+    shown = dict.fromkeys([*ranked[:2], "DriftClassifier", TRAINED_ONCE, baseline, *also])
     figure, ax = plt.subplots(figsize=(7.5, 3.8), layout="constrained")
     result.plot(learners=[name for name in shown if name in ranked], ax=ax)
     for line, marker in zip(ax.get_lines(), "os^vD", strict=False):
         line.set(marker=marker, markersize=4, markevery=1 + len(starts) // 40, linewidth=1.2)
+        line.set_label(full_name(str(line.get_label())))
     for batch in changes:
         ax.axvline(batch, color="0.4", linestyle=":", linewidth=1, zorder=0)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, frameon=False)
@@ -28,10 +29,25 @@ def plot_errors(
     return figure
 
 
-def plot_weights(result: Result, ranked: list[str]) -> Figure:
+def plot_weights(result: Result, ranked: list[str], sizes: np.ndarray) -> Figure:
+    """Hatch what lies beyond a learner's memory, given the number of labels in each batch."""
     weighted = set(result.weights["learner"]) - {"full_memory", "no_memory", "fixed_window"}
-    shown = dict.fromkeys(["DriftClassifier", *ranked])
-    return result.plot_weights(learners=[name for name in shown if name in weighted][:3])
+    shown = [name for name in dict.fromkeys(["DriftClassifier", *ranked]) if name in weighted][:3]
+    figure = result.plot_weights(learners=shown)
+    for ax, name in zip(figure.axes, shown, strict=False):
+        [model], steps = result.learners[name], np.arange(ax.get_xlim()[1])
+        held, room = np.cumsum(sizes > 0), getattr(model, "max_batches", None)
+        if hasattr(model, "max_rows"):
+            held, room = np.cumsum(sizes), model.max_rows
+        forgotten = np.searchsorted(held, held[: len(steps)] - (room or np.inf), side="right")
+        if forgotten.any():
+            ax.autoscale(False)
+            ax.fill_between(
+                steps, -0.5, forgotten - 0.5, step="mid", hatch="///", fc="none", ec="0.55", lw=0
+            )
+            ground = {"color": "white", "pad": 1}
+            ax.text(0.97, 0.04, "memory full", transform=ax.transAxes, ha="right", bbox=ground)
+    return figure
 
 
 def _show_starts(ax: Axes, starts: list[str]) -> None:

@@ -9,7 +9,7 @@ from scipy import stats
 from driftlib._rows.cells import quoted
 from driftlib.evaluation import Result
 from driftlib.evaluation.scores import METRICS, Scored
-from driftlib.own_data.line_up import BASELINES
+from driftlib.own_data.line_up import BASELINES, full_name
 
 _STRETCHES = 10
 
@@ -86,6 +86,7 @@ def for_reading(table: pd.DataFrame, classes: Classes, metric: str) -> pd.DataFr
     for prefix, label in {"": classes.positive, "rare_": classes.rare}.items():
         if not prefix or label != classes.positive:
             headers |= {prefix + it: (it, f"of {quoted(label)}") for it in ("recall", "precision")}
+    table = table.assign(learner=table["learner"].map(full_name))
     return table[[*headers]].set_axis(pd.MultiIndex.from_tuples(headers.values()), axis=1)
 
 
@@ -94,7 +95,7 @@ def margin(extra_errors: pd.Series, sizes: pd.Series) -> float:
 
     Neighbouring batches are alike, so the sample is up to ten stretches of consecutive batches.
     """
-    stretch = _stretches(len(sizes))
+    stretch = stretches(len(sizes))
     if (count := stretch[-1] + 1) < 2:
         return np.nan
     residuals = np.bincount(stretch, extra_errors - sizes * extra_errors.sum() / sizes.sum())
@@ -113,6 +114,7 @@ def verdict(table: pd.DataFrame, metric: str = "error") -> str:
     """Put the table of :func:`rank` into words. It quotes nothing from the user's file."""
     if metric != "error":
         table = table.assign(behind=table["metric_behind"], margin=table["metric_margin"])
+    table = table.assign(learner=table["learner"].map(full_name))
     best, *others = table.assign(score=table[metric]).itertuples()
     if best.learner in BASELINES or any(r.learner in BASELINES and not r.behind for r in others):
         if metric == "error":
@@ -132,16 +134,18 @@ def verdict(table: pd.DataFrame, metric: str = "error") -> str:
     close = [row.learner for row in others if row.behind <= row.margin]
     baseline = next(row for row in others if row.learner in BASELINES)
     text += f" Within the margin of it: {', '.join(close)}." if close else " It leads clearly."
-    caveat = ", so the gain may be chance" if baseline.learner in close else ""
-    return f"{text} The better baseline, {baseline.learner}, has {baseline.score:.1%}{caveat}."
+    text += f" The better baseline, {baseline.learner}, has {baseline.score:.1%}"
+    if baseline.learner in close:
+        return f"No learner clearly beats guessing. {text}, so the gain may be chance."
+    return f"{text}."
 
 
-def _stretches(n_batches: int) -> np.ndarray:
+def stretches(n_batches: int) -> np.ndarray:
     return np.arange(n_batches) * min(_STRETCHES, n_batches) // n_batches
 
 
 def _without_each_stretch(rows: Scored, metric: str, label: Any) -> np.ndarray:
     batches, batch = np.unique(rows.batch, return_inverse=True)
-    stretch = _stretches(len(batches))[batch]
+    stretch = stretches(len(batches))[batch]
     left_out = np.unique(stretch) if len(batches) > 1 else ()
     return np.array([rows.only(stretch != it).metric(metric, label) for it in left_out])

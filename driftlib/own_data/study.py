@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
 from driftlib._rows.cells import counted, listing, quoted
@@ -15,14 +16,17 @@ from driftlib._validation import check_choice, check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.own_data.changes import change_table
-from driftlib.own_data.line_up import check_size, rivals
+from driftlib.own_data.line_up import TRAINED_ONCE, check_size, full_name, rivals
 from driftlib.own_data.ranking import WORDS, Classes, choose_classes, for_reading, rank, verdict
+from driftlib.own_data.staleness import Frozen, cost_of_drift
 from driftlib.streams.files import FileStream
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_PRINTED_CHANGES = 8
+_STRONG_EVIDENCE = 15  # a change is reported from 6
+_CHANCE = 0.001
 _RARE_ODDS = 0.1  # below these, missing a whole class hardly shows in the error
 
 
@@ -40,16 +44,19 @@ class Study:
     metric: str = "error"
     classes: Classes = Classes()
     drifts_constantly: bool = False
+    cost_of_drift: str = ""
 
     @property
     def verdict(self) -> str:
         sentences = [verdict(self.scores, self.metric)]
         if self.metric == "error" and self.classes.odds < _RARE_ODDS:
             learner, found = self.scores[["learner", "rare_recall"]].iloc[0]
+            learner = full_name(learner)
             sentences.append(
                 f"Error says little about the rare class, of which {learner} finds {found:.1%}; "
                 "the metric f1 or average_precision (--metric) ranks by it."
             )
+        sentences += filter(None, [self.cost_of_drift])
         if self.drifts_constantly:
             sentences.append("The stream drifts all the time, so single changes mean little.")
         return " ".join(sentences)
@@ -68,6 +75,10 @@ class Study:
         spread = "spread: standard deviation over batches. " * (self.metric == "error")
         return f"{spread}behind: distance to the best {WORDS[self.metric]}, ± margin at 95%."
 
+    @staticmethod
+    def strength(evidence: float) -> str:
+        return "strong" if evidence >= _STRONG_EVIDENCE else "weak"
+
     @property
     def strongest_changes(self) -> pd.DataFrame:
         return self.changes.nlargest(_MOST_PRINTED_CHANGES, "evidence").sort_index()
@@ -81,7 +92,8 @@ class Study:
     def plot_weights(self) -> "Figure":
         from driftlib.own_data import plots
 
-        return plots.plot_weights(self.result, self.scores["learner"].tolist())
+        sizes = np.array([batch.labeled.sum() for batch in self.stream])
+        return plots.plot_weights(self.result, self.scores["learner"].tolist(), sizes)
 
     @property
     def preamble(self) -> str:
@@ -93,12 +105,19 @@ class Study:
         table = for_reading(self.scores, self.classes, self.metric).to_string(
             index=False, float_format="{:.1%}".format, na_rep="-", sparsify=False
         )
-        legend = f"{self.legend} The baselines majority and last_label ignore the inputs."
-        changes = [f"DriftClassifier found {counted(len(self.changes), 'change')} of concept."]
+        legend = (
+            f"{self.legend} The baselines majority and last_label ignore the inputs; "
+            f"{TRAINED_ONCE} is DriftClassifier, never retrained."
+        )
+        count = counted(len(self.changes), "change") if len(self.changes) else "no change"
+        changes = [f"DriftClassifier found {count} of concept."]
         if len(self.changes) > _MOST_PRINTED_CHANGES:
             changes[0] += " These have the most evidence; --report lists them all."
         for change in self.strongest_changes.itertuples():
-            changes.append(f"- Batch {change.batch} ({change.start}), {change.concept}")
+            changes.append(
+                f"- Batch {change.batch} ({change.start}), {change.concept}; "
+                f"{self.strength(change.evidence)} evidence"
+            )
             changes += [f"  gained: {change.gained}", f"  lost: {change.lost}"]
         return "\n\n".join(
             [
@@ -161,6 +180,7 @@ def study(
             "Pass a smaller --batch-size or a shorter --every."
         )
     others, notes = rivals(stream, len(counts), learners, seed)
+    others[TRAINED_ONCE] = Frozen()
     if taken := {"DriftClassifier", *others} & {*(own or ())}:
         raise ValueError(f"A learner is already called {listing(taken)}; give yours another name.")
     others |= own or {}
@@ -183,15 +203,35 @@ def study(
     notes += dict.fromkeys(f"A learner warned: {warning.message}" for warning in caught)
     classes = choose_classes(result, about)
     scores = rank(result, classes, metric)
-    if (flips := np.mean(labels[1:] != labels[:-1])) < scores["error"].min():
-        notes.append(
-            f"Only {flips:.1%} of the labels differ from the one before. If labels arrive one by "
-            "one, repeating the last beats every learner here. If the file is sorted by label, "
-            "pass --time."
-        )
+    notes += _runs_of_labels(labels, counts, scores["error"].min())
     facts, notes = _facts(stream, counts, classes, result), [*stream.notes, *notes]
     drifts = bool(getattr(model, "drifts_constantly_", False))
-    return Study(stream, result, scores, changes, starts, facts, notes, metric, classes, drifts)
+    return Study(
+        stream,
+        result,
+        scores,
+        changes,
+        starts,
+        facts,
+        notes,
+        metric=metric,
+        classes=classes,
+        drifts_constantly=drifts,
+        cost_of_drift=cost_of_drift(result),
+    )
+
+
+def _runs_of_labels(labels: np.ndarray, counts: pd.Series, best_error: float) -> list[str]:
+    """Say so if, beyond chance, labels come in runs that beat every learner."""
+    flips, pairs = int(np.sum(labels[1:] != labels[:-1])), len(labels) - 1
+    shuffled = 1 - ((counts / counts.sum()) ** 2).sum()
+    if stats.binom.cdf(flips, pairs, min(shuffled, best_error)) > _CHANCE:
+        return []
+    return [
+        f"Only {flips / pairs:.1%} of the labels differ from the one before. If labels arrive one "
+        "by one, repeating the last beats every learner here. If the file is sorted by label, "
+        "pass --time."
+    ]
 
 
 def _facts(

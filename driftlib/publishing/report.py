@@ -27,6 +27,23 @@ figcaption, .driftlib-table > p {{ color: #555; font-size: 0.9em }}
 table {{ border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums }}
 td, th {{ padding: 0.3em 0.7em; text-align: left; vertical-align: top;
           border-bottom: 1px solid #ddd }}
+/* A user's words and column names may be of any length. */
+#table-own-data-facts td:last-child, #table-own-data-changes td:nth-last-child(-n+2) {{
+  overflow-wrap: anywhere }}
+@media screen and (max-width: 40rem) {{
+  #table-own-data-changes thead {{ display: none }}
+  #table-own-data-changes tr {{ display: block; padding: 0.5em 0; border-bottom: 1px solid #ddd }}
+  #table-own-data-changes td {{ display: block; padding: 0; border: 0 }}
+{labels}
+}}
+@media print {{
+  body {{ margin: 0; font-size: 10pt }}
+  #table-own-data-scores th {{ overflow-wrap: anywhere; min-width: 4em }}
+  td, th {{ padding: 0.3em 0.4em }}
+  tr, figure {{ break-inside: avoid }}
+  h2 {{ break-after: avoid }}
+  a[download] {{ display: none }}
+}}
 </style>
 <h1>{title}</h1>
 {body}
@@ -53,7 +70,12 @@ def write_report(found: Study, page: Path) -> None:
     if error := executed.metadata.driftlib["error"]:
         raise ChildProcessError(error)
     title = escape(f"Concept drift in {found.stream.name}".encode(errors="replace").decode())
-    notebook.write(page, _PAGE.format(title=title, body="\n".join(_parts(executed))))
+    labels = "\n".join(
+        f'  #table-own-data-changes td:nth-child({at})::before {{ content: "{name}: "; '
+        "font-weight: bold }"
+        for at, name in enumerate(found.changes, 1)
+    )
+    notebook.write(page, _PAGE.format(title=title, labels=labels, body="\n".join(_parts(executed))))
 
 
 def _parts(executed: NotebookNode) -> Iterator[str]:

@@ -17,7 +17,13 @@ def test_csv_is_alone_on_standard_output(capsys):
     assert main(["evaluate", str(EXAMPLE), *FLAGS, "--every", "month", "--format", "csv"]) == 0
     out, err = capsys.readouterr()
     scores = pd.read_csv(io.StringIO(out))
-    assert set(scores["learner"]) == {"DriftClassifier", "fixed_window", "majority", "last_label"}
+    assert set(scores["learner"]) == {
+        "DriftClassifier",
+        "fixed_window",
+        "trained_once",
+        "majority",
+        "last_label",
+    }
     assert scores["error"].is_monotonic_increasing and scores["error"].between(0.03, 0.7).all()
     assert "1,200 in 6 batches" in err and "Not used: 'channel'" in err
 
@@ -56,11 +62,13 @@ def test_the_report_has_the_same_findings_and_keeps_text_as_text(capsys, monkeyp
     assert main(words) == 0
     printed = capsys.readouterr().out
     assert main([*words, "--report", "out.html"]) == 0
-    assert capsys.readouterr().out == printed
+    out, progress = capsys.readouterr()
+    assert out == printed and "/8" in progress and "Drawing the report" in progress
 
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert "<th>F1 of '&lt;i&gt;'</th>" in page or "<th>F1 of 'é'</th>" in page
     assert "has the highest F1" in page and "has the highest F1" in printed
+    assert "<td>strong</td>" in page and "strong evidence" in printed
     assert "=1+1&lt;script&gt;" in page and "$\\frac$" in page
     assert not re.search("<(script|b|i)>|{doc}|synthetic", page) and page.count("{glue") == 1
     assert re.findall(r'(?:src|href)="(\w+:\w+)', page).count("data:image") == 2
@@ -78,3 +86,11 @@ def test_late_labels_leave_fewer_rows_to_score_and_more_errors(capsys):
         assert f"batches; {scored}" in err and "driftlib train" in err
         errors.append(pd.read_csv(io.StringIO(out), index_col="learner")["error"])
     assert errors[1]["DriftClassifier"] > errors[0]["DriftClassifier"] + 0.05
+
+
+def test_a_report_without_a_change_says_so_and_has_no_empty_table(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"x": [0, 1] * 100, "y": [0, 1] * 100}).to_csv("a.csv", index=False)
+    assert main(["evaluate", "a.csv", "--learner", "DriftClassifier", "--report", "a.html"]) == 0
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "found no change" in page and 'id="table-own-data-changes"' not in page

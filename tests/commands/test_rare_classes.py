@@ -108,7 +108,9 @@ def test_the_margin_is_the_jackknifes():
 
     stream = read_stream(PAYMENTS, batch_size=200, encode=False)
     scores = study(stream, ["DriftClassifier"], metric="f1").scores.set_index("learner")
-    y, predicted, _ = by_hand(PAYMENTS)
+    assert scores.index[0] == "trained_once"
+    model, y = DriftClassifier().fit(*stream[0][:2]), PAYMENTS["status"].to_numpy()[200:]
+    predicted = np.concatenate([model.predict(batch.X) for batch in stream[1:]])
     kept = [np.arange(1000) // 200 != batch for batch in range(5)]
     leads = [metrics.f1_score(y[rows], predicted[rows], pos_label="fraud") for rows in kept]
     expected = jackknife_margin(np.array(leads))  # majority's F1 is always 0

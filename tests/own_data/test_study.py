@@ -3,13 +3,15 @@
 import csv
 import runpy
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+from driftlib import DriftClassifier
 from driftlib._resources import DATA
-from driftlib.experiments.own_data import EXAMPLE, read_or_example, study
+from driftlib.experiments.own_data import EXAMPLE, Study, read_or_example, study
 from driftlib.own_data.line_up import rivals
 from driftlib.own_data.ranking import margin, verdict
 from driftlib.streams import read_stream
@@ -88,3 +90,66 @@ def test_a_long_stream_limits_the_svms_and_says_so():
 def test_a_stream_that_cannot_be_studied(y, message):
     with pytest.raises(ValueError, match=message):
         study(read_stream(pd.DataFrame({"x": 1, "y": y})))
+
+
+def plane(rows, seed=0, turn=0.0):
+    """Noisy sides of a line, which turns by this angle halfway."""
+    X = np.random.default_rng(seed).normal(size=(rows, 5))
+    angle = turn * (np.arange(rows) >= rows / 2)
+    y = X[:, 0] * np.cos(angle) + X[:, 1] * np.sin(angle) + 0.3 * X[:, 4] > 0
+    return pd.DataFrame(X[:, :4], columns=[*"abcd"]).assign(y=y)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_cost_of_drift_comes_from_a_model_that_was_trained_once(n_classes):
+    frame = plane(600, turn=2)
+    frame["y"] = np.where(frame["c"] > [9, 1][n_classes - 2], 2, frame["y"])
+    stream = read_stream(frame, batch_size=50, encode=False)
+    found = study(stream, ["DriftClassifier"])
+    model = DriftClassifier().fit(*stream[0][:2])
+    error = np.mean([model.predict(X) != y for X, y, _ in stream[1:]])
+    assert found.scores.set_index("learner")["error"]["trained_once"] == pytest.approx(error)
+    assert f"errs on {error:.1%}" in found.verdict and "so the stream drifts" in found.verdict
+
+
+def test_few_rows_are_not_taken_for_drift():
+    found = study(read_stream(plane(400), batch_size=10), ["DriftClassifier"])
+    error = found.scores.set_index("learner")["error"]
+    assert error["trained_once"] > error["DriftClassifier"] + 0.05
+    assert "few rows and not of drift" in found.verdict
+
+
+def test_what_lies_past_the_memory_limit_is_hatched():
+    def hatched(rows):
+        figure = study(
+            read_stream(plane(rows), batch_size=1000), ["adaptive_window"]
+        ).plot_weights()
+        plt.close(figure)
+        areas = [ax.collections[0].get_paths()[0] for ax in figure.axes[:2] if ax.collections]
+        return [
+            [area.contains_point((4.9, batch)) for batch in range(6)].count(True) for area in areas
+        ]
+
+    assert hatched(7000) == [2, 3]  # of six batches, 4,000 rows and three batches stay
+    assert hatched(3000) == []
+
+
+def test_adacc_is_named_with_its_preset():
+    found = study(read_stream(plane(200)), ["ADACC"])
+    assert "ADACC (strong)" in found.table["learner"].tolist() and "preset" in found.preamble
+    winning = found.scores.sort_values("learner").assign(behind=np.arange(len(found.scores)))
+    assert verdict(winning).count("ADACC (strong) has the lowest") == 1
+
+
+def test_only_real_runs_of_labels_are_said_to_beat_the_learners():
+    def notes(y):
+        stream = read_stream(plane(len(y)).assign(y=y), batch_size=50)
+        return " ".join(study(stream, ["DriftClassifier"]).notes)
+
+    for seed in range(10):
+        assert "repeating the last" not in notes(np.random.default_rng(seed).integers(2, size=200))
+    assert "repeating the last" in notes(np.arange(200) // 7 % 2)
+
+
+def test_evidence_is_put_in_words():
+    assert [*map(Study.strength, (6, 60))] == ["weak", "strong"]

@@ -21,8 +21,9 @@ def read_json(text: str, wanted: Collection[str], sheet: str | None) -> Table:
     notes: list[str] = []
     names: set[str] = set()
     limits.check_shape(text.count("\n{"))
-    is_array, values = text.lstrip().startswith("["), _json_values(text)
+    values = _json_values(text)
     first = list(islice(values, 2))
+    is_array = bool(first) and isinstance(first[0][1], list)
     is_one_object = len(first) == 1 and isinstance(first[0][1], dict)
     if is_one_object and (rows := _rows_within(first[0][1], wanted, sheet, notes)):
         first, is_array = [(first[0][0], rows)], True

@@ -200,6 +200,7 @@ RECORDS = TABLE.to_dict("records")
     [
         *(TABLE.to_json(orient=way) for way in ("columns", "index", "split")),
         json.dumps(TABLE.to_dict("list")),
+        f"// exported today\n{json.dumps(RECORDS)}",
         json.dumps({"result": {"count": 12, "items": RECORDS}}),
     ],
 )

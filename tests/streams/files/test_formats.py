@@ -166,7 +166,7 @@ def test_two_stray_quotes_in_a_tsv_file_swallow_no_rows(tmp_path):
 
 @pytest.mark.parametrize("kind", ["svm", "arff"])
 def test_wide_sparse_files_stay_sparse(tmp_path, kind):
-    X = sparse.random(6, 2000, density=0.01, format="lil", rng=0)
+    X = sparse.random(6, 2000, density=0.01, format="lil", random_state=0)
     X[0, 0] = X[0, 1999] = 1
     X, y = X.tocsr(), [1, -1, 1, 1, -1, 1]
     path = tmp_path / "wide.txt"

@@ -1,0 +1,60 @@
+"""A report with long names, on paper and on a phone."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from driftlib.cli import main
+
+NAMES = ["customer_lifetime_value_in_euro_cents_v2", "W" * 39 + "x"]
+CLASSES = ["escalated_to_second_level_support_by_bot", "M" * 39 + "x"]
+A4_PIXELS = 680  # within margins of 15 mm
+OUTSIDE = """selector => [...document.querySelectorAll(selector)].filter(element => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getBoundingClientRect().right > document.documentElement.clientWidth + 1;
+}).map(element => element.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=NAMES)
+    rule = (frame[NAMES[0]] > frame[NAMES[1]]) == (frame.index < 400)
+    is_rare = rule & (frame.sum(axis=1) > -0.5)  # so the table has columns for both classes
+    frame.assign(label=np.where(is_rare, *CLASSES[::-1])).to_csv(folder / "a.csv", index=False)
+    flags = ["--batch-size", "50", "--learner", "ADACC", "--report", str(folder / "a.html")]
+    assert main(["evaluate", str(folder / "a.csv"), *flags]) == 0
+    return folder / "a.html"
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text.replace("ﬁ", "fi").replace("ﬂ", "fl").replace("ﬀ", "ff"))
+
+
+def test_printed_on_a4_it_loses_nothing(visit, report):
+    page, problems = visit(report, width=A4_PIXELS)
+    page.emulate_media(media="print")
+    cells = page.locator("td, th").all_text_contents()
+    assert len(page.locator("#table-own-data-scores th").all()) == 9
+    for name in NAMES:
+        assert len(name) == 40 and name in page.locator("#table-own-data-changes").inner_text()
+    assert not page.evaluate(OUTSIDE, "td, th, p, li, h1, figure") and not problems
+
+    margin = dict.fromkeys(["top", "right", "bottom", "left"], "15mm")
+    sheets = PdfReader(io.BytesIO(page.pdf(format="A4", margin=margin))).pages
+    printed = squeezed("".join(sheet.extract_text() for sheet in sheets))
+    for cell in {*cells}:
+        assert printed.count(squeezed(cell)) >= cells.count(cell), cell
+
+
+def test_on_a_phone_the_changed_words_are_in_view(visit, report):
+    page, _ = visit(report, width=375)
+    words = page.locator("#table-own-data-changes td:nth-last-child(-n+2)")
+    assert set(NAMES) <= {*", ".join(words.all_inner_texts()).split(", ")}
+    assert not page.evaluate(OUTSIDE, "#table-own-data-changes td, #table-own-data-facts td, p")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
