@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_number
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -66,13 +67,19 @@ def kind_of(column: pd.Series) -> str:
     cells = pd.Series([cell for cell in map(clean, column) if cell], dtype=object)
     if cells.empty:
         return "blank"
-    if not _as_numbers(column)[1].any():
+    values, unreadable = _as_numbers(column)
+    # A word or two among many numbers is a slip, which reading them will name.
+    n_numbers = len(np.unique(values[~np.isnan(values)]))
+    if not unreadable.any() or n_numbers > 10 * column[unreadable].map(clean).nunique():
         return "number"
     sample = cells.iloc[:: max(1, len(cells) // 500)].unique()
-    has_lists = any(isinstance(cell, tuple | list | np.ndarray) for cell in column)
-    return (
-        "text" if has_lists or reads_as_text(sample, cells.nunique() / len(cells)) else "category"
-    )
+    lists = [cell for cell in column if isinstance(cell, tuple | list | np.ndarray)]
+    if (items := [it for cell in lists[:100] for it in cell]) and all(map(is_number, items)):
+        raise ValueError(
+            f"The column {quoted(column.name)} holds lists of numbers. Give each place a column of "
+            "its own, as read_stream(frame, encode=False) does."
+        )
+    return "text" if lists or reads_as_text(sample, cells.nunique() / len(cells)) else "category"
 
 
 def numbers(frame: pd.DataFrame) -> sparse.csr_matrix:

@@ -20,6 +20,7 @@ from driftlib.own_data.line_up import TRAINED_ONCE, check_size, full_name, rival
 from driftlib.own_data.ranking import WORDS, Classes, choose_classes, for_reading, rank, verdict
 from driftlib.own_data.staleness import Frozen, cost_of_drift
 from driftlib.streams.files import FileStream
+from driftlib.streams.files.times import lacks_year
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -260,9 +261,8 @@ def _starts(stream: FileStream) -> list[str]:
     if not isinstance(starts, pd.DatetimeIndex):
         prefix = "row " if stream.time is None else ""
         return [f"{prefix}{start:.12g}" for start in starts]
-    return starts.strftime(
-        "%Y-%m-%d" if starts.normalize().is_unique else "%Y-%m-%d %H:%M"
-    ).tolist()
+    day = "%b-%d" if lacks_year(starts) else "%Y-%m-%d"
+    return starts.strftime(day if starts.normalize().is_unique else f"{day} %H:%M").tolist()
 
 
 def _wrapped(lines: list[str]) -> str:

@@ -301,3 +301,30 @@ def test_dated_reuters_day_by_day(run):
         run("update", lines(day), file="labels.jsonl")
     assert len(right) > 1000 and np.mean(right) > 0.95
     assert sum(remembered()) == 3000
+
+
+def test_later_files_are_read_with_the_lists_units_and_zone_of_the_first(tmp_path, capsys):
+    def command(name, frame, *flags):
+        frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+        status = main([name, str(tmp_path / "a.jsonl"), "--model", str(tmp_path / "m"), *flags])
+        return status, "".join(capsys.readouterr())
+
+    rows = pd.DataFrame(
+        {
+            "when": pd.date_range("2024-03-04", periods=48, freq="2h", tz="Asia/Tokyo").astype(str),
+            "vector": [[0.5, row % 3] for row in range(48)],
+            "weight": "2 kg",
+            "views": ["1.5k", "2M"] * 24,
+            "label": ["1.1", "other"] * 24,
+        }
+    )
+    flags = ["--time", "when", "--every", "day", "--time-zone", "Asia/Tokyo"]
+    assert "36 rows in 3 batches" in command("train", rows[:36], *flags)[1]
+    assert "12 rows in 1 batch" in command("update", rows[36:])[1]
+    assert "\nother," in command("predict", rows[1:2])[1]  # alone, 2M might be metres
+    assert "'1.10' is a new class" in command("update", rows[-1:].assign(label="1.10"))[1]
+    for change, message in [({"weight": "2 lb"}, "in 'kg'"), ({"vector": "[1]"}, "others have 2")]:
+        status, said = command("predict", rows.assign(**change))
+        assert status == 2 and message in said
+    status, said = command("train", rows.assign(when="Mar 04 10:00"), "--time", "when")
+    assert status == 2 and "no year" in said

@@ -186,6 +186,8 @@ def test_an_ignored_column_is_as_good_as_dropped(model):
         (tickets(0), {"team": "number"}, "'team' holds numbers, but has '(sales|legal)'"),
         (tickets(0), ["team"], "must be a dict"),
         (tickets(0).assign(sent=pd.Timestamp("2024-01-01")), None, "'sent' holds dates"),
+        (tickets(0).assign(x=[*map(str, range(40)), *["None"] * 40]), None, "has 'None' in row 40"),
+        (tickets(0).assign(x=[[0.5, 2]] * 80), None, "'x' holds lists of numbers"),
         (np.eye(80), {"zip": "category"}, "DataFrame"),
     ],
 )

@@ -91,10 +91,8 @@ def _settle_days(table: Table, name: str, days: np.ndarray, spelling: Spelling) 
     if failures[best].any():
         raise _not_a_date(table, name, failures[best].argmax(), spelling)
     rivals = [order for order in readings if not readings[order].equals(dates)]
-    complete = [
-        order for order in [*others, *rivals] if order in rivals and not failures[order].any()
-    ]
-    for order in complete[:1]:
+    if complete := [it for it in [*others, *rivals] if it in rivals and not failures[it].any()]:
+        order = complete[0]
         where = table.where((dates.notna() & (readings[order] != dates)).argmax(), name)
         if order in others:
             raise ValueError(
@@ -147,10 +145,11 @@ def _check_half_converted(
 
 def _check_half_days(table: Table, name: str, times: pd.DatetimeIndex) -> None:
     hours = set(times.dropna().hour)
-    twelve = {1, 12} <= hours <= {*range(1, 13)} and times.normalize().nunique() > 1
-    if twelve and not in_order(times) and in_order(times.normalize()):
+    twelve = hours <= {*range(1, 13)} and hours & {1, 2, 3} and hours & {11, 12}
+    days = times.normalize()
+    if twelve and days.nunique() > 1 and in_order(days) and not in_order(times):
         raise ValueError(
-            f"The hours in {quoted(name)} run from 1 to 12, and may lack AM and PM. Leave out "
+            f"The hours in {quoted(name)} lie between 1 and 12, and may lack AM and PM. Leave out "
             f"{option('time')} to keep the file's order, or confirm them with %H in "
             f"{option('date_format')}."
         )
@@ -160,20 +159,19 @@ def _check_yearless(table: Table, name: str, times: pd.DatetimeIndex, spelling: 
     """Dates without a year give an order only if no new year can lie among them."""
     known, row = times.dropna(), (times.year == stamps.NO_YEAR).argmax()
     cell = str(table.columns[name].iloc[row]).strip()
-    month_year = None if spelling.date_format else re.fullmatch(r"([A-Za-z]+)(\W*)\d\d", cell)
+    month_year = not spelling.date_format and re.fullmatch(r"(?i)[a-z]+\W*\d\d|\d\d\W*[a-z]+", cell)
     in_doubt = may_cross_new_year(known)
+    remedy = f"Add the year, or leave out {option('time')} to keep the file's order."
     if month_year:  # Oct-21: the rows must be in order whether 21 is a day or a year
         as_years = known.day.is_monotonic_increasing or np.ptp(known.day) > 15
         in_doubt = not (known.is_monotonic_increasing and as_years)
-    remedy = f"Add the year, or leave out {option('time')} to keep the file's order."
-    if month_year:
-        codes = f"{'%b' if len(month_year[1]) == 3 else '%B'}{month_year[2]}%y"
-        remedy = f"If {cell[-2:]} is the year, pass {option('date_format', codes)}."
+        codes = re.sub("[A-Za-z]+", lambda month: "%b" if len(month[0]) == 3 else "%B", cell)
+        codes = re.sub(r"\d\d", "%y", codes)
+        remedy += f" If the number is the year, pass {option('date_format', codes)}."
     if known.year.max() > stamps.NO_YEAR or in_doubt:
         raise ValueError(f"{table.where(row, name)}, which seems to have no year. {remedy}")
     table.notes.append(
-        f"The dates in {quoted(name)} have no year, and are taken to lie within one."
-        + (f" {remedy}" if month_year else "")
+        f"The dates in {quoted(name)} seem to have no year, and are taken to lie within one."
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,8 @@ def read_labels(
         if whole:
             table.notes.append(f"The label True means that {quoted(name)} has {quoted(positive)}.")
     else:
+        if whole and name not in table.nominal:
+            _check_not_measured(rows, name)
         classes = _classes(rows, name, table.notes, table.nominal.get(name, []))
     labels = np.array([classes.get(cell) for cell in cells], dtype=object)
     blank = pd.isna(labels)
@@ -140,6 +142,15 @@ def _common_tags(rows: dict[Any, int]) -> str:
     return listing(tag for tag, _ in tags.most_common())
 
 
+def _check_not_measured(cells: Iterable[Any], name: str) -> None:
+    others = [it for it in map(meaning, cells) if isinstance(it, str) and it]
+    if others and None not in map(_number, others):
+        raise ValueError(
+            f"The label column {quoted(name)} holds measurements such as {others[0]}, not classes. "
+            f"Pass another {option('label')}."
+        )
+
+
 def _classes(
     rows: dict[Any, int], name: str, notes: list[str], declared: list[str]
 ) -> dict[Any, Any]:
@@ -150,14 +161,8 @@ def _classes(
         )
     meanings = {cell: meaning(cell) for cell in rows if clean(cell)}
     kinds = {type(value) for value in meanings.values()}
-    words = [value for value in meanings.values() if isinstance(value, str)]
-    if declared and len({*map(meaning, declared)}) < len(set(declared)):
+    if len({*map(meaning, declared)}) < len(set(declared)):
         return {cell: cell for cell in rows}
-    if words and not declared and None not in map(_number, words):
-        raise ValueError(
-            f"The label column {quoted(name)} holds measurements such as {words[0]}, not classes. "
-            f"Pass another {option('label')}."
-        )
     if str not in kinds:
         return {cell: int(value) if int in kinds else value for cell, value in meanings.items()}
     if any(

@@ -1,6 +1,7 @@
 """The time column: dates, or numbers that give an order."""
 
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
 
@@ -25,17 +26,18 @@ _CLOCKS = (
     (1e14, 1e16, "us", "unix"),
     (1e17, 9e18, "ns", "unix"),
 )
-# Dates that pass for numbers, by how they look. Those that begin with the year sort as numbers.
+# Dates that pass for numbers, by how they look.
 _DISGUISES = {
-    r"\d{5,6}": ("%y%m%d", "%Y%m", "%m%Y", "%d%m%y", "%m%d%y"),
-    r"\d{7,8}": ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
-    r"\d{11,12}": ("%Y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%Y%H%M", "%m%d%Y%H%M"),
-    r"\d{13,14}": ("%Y%m%d%H%M%S", "%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
+    r"\d{5,6}": ("%m%Y", "%d%m%y", "%m%d%y"),
+    r"\d{7,8}": ("%d%m%Y", "%m%d%Y"),
+    r"\d{11,12}": ("%d%m%Y%H%M", "%m%d%Y%H%M"),
+    r"\d{13,14}": ("%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
     r"\d\d?\.\d{3,4}": ("%m.%Y", "%V.%G"),
     r"\d{4}\.[1-9]\d?": ("%Y.%m", "%G.%V"),
     r"\d\d?\.\d\d": ("%m.%y", "%d.%m", "%m.%d"),
     r"\d{4}": ("%m%d",),
 }
+_SORTABLE = ("%y%m%d", "%Y%m", "%y%m%d%H%M%S")  # may be the truer reading of some of those
 _LONGEST_DISGUISE = timedelta(days=15 * 365)  # with two digits, many numbers look like years
 _LAST_OF_A_CYCLE = (12, 23, 28, 29, 30, 31, 52, 53, 365, 366, 1231, 12.31)
 
@@ -101,17 +103,15 @@ def _check_not_dates(table: Table, name: str, numbers: pd.Index) -> None:
     """Refuse numbers such as 10.2021 that are all dates, and as dates have another order."""
     rows = np.flatnonzero(numbers.notna())
     codes, cells = distinct(table.columns[name].iloc[rows])
-    candidates = []
-    for look, formats in _DISGUISES.items():
-        if all(re.fullmatch(look, cell.replace(",", ".")) for cell in cells):
-            for each in formats:
-                if (dates := _all_dates(cells, each)) is not None:
-                    span = dates.max() - dates.min()
-                    if "%y" not in each or span < _LONGEST_DISGUISE:
-                        candidates.append((lacks_year(dates), span, each, dates[codes]))
-    if not candidates:
+    spelled = [cell.replace(",", ".") for cell in cells]
+    fitting = [look for look in _DISGUISES if all(re.fullmatch(look, cell) for cell in spelled)]
+    if not (readings := _believable(spelled, [it for look in fitting for it in _DISGUISES[look]])):
         return
-    yearless, _, best, dates = min(candidates, key=lambda candidate: candidate[:2])
+    if max(map(len, cells)) > 4:
+        readings = _believable(spelled, _SORTABLE) | readings
+    best = min(readings, key=lambda it: (lacks_year(readings[it]), np.ptp(readings[it].to_numpy())))
+    dates = readings[best][codes]
+    yearless = lacks_year(dates)
     if not same_order(dates, numbers[rows]) or (yearless and may_cross_new_year(dates)):
         best = best.replace(".", ",") if "," in cells[0] else best
         raise ValueError(
@@ -120,10 +120,19 @@ def _check_not_dates(table: Table, name: str, numbers: pd.Index) -> None:
         )
 
 
+def _believable(cells: list[str], formats: Iterable[str]) -> dict[str, pd.DatetimeIndex]:
+    return {
+        each: dates
+        for each in formats
+        if (dates := _all_dates(cells, each)) is not None
+        and ("%y" not in each or dates.max() - dates.min() < _LONGEST_DISGUISE)
+    }
+
+
 def _all_dates(cells: list[str], codes: str) -> pd.DatetimeIndex | None:
     read, dates = Format(codes).read, []
     for cell in cells:
-        date = read(cell.replace(",", "."))
+        date = read(cell)
         if date is None or not (1900 <= date.year < 2100 or date.year == NO_YEAR):
             return None
         dates.append(date)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from driftlib.streams.files.cells import option
+from driftlib.streams.files.stamps import NO_YEAR
 
 # Only names with one meaning: CST, IST and BST each have several.
 _HOURS = {
@@ -61,8 +62,21 @@ def only_clocks_go_back(times: pd.DatetimeIndex) -> bool:
         return False
     if not times[falls].normalize().is_unique:
         return False
-    moments = times[np.r_[falls, falls + 1]].floor("us").to_pydatetime()
+    ends = times[np.r_[falls, falls + 1]].floor("us")
+    # Without a year, any will do; among these, each date falls on every day of the week.
+    shifts = range(2010 - NO_YEAR, 2022 - NO_YEAR) if ends[0].year == NO_YEAR else [0]
     return any(
-        all(zone.utcoffset(at) > zone.utcoffset(at.replace(fold=1)) for at in moments)  # type: ignore[operator]
-        for zone in map(ZoneInfo, available_timezones())
+        all(_comes_twice(moment, zone) for moment in moments)
+        for moments in ([end + pd.DateOffset(years=years) for end in ends] for years in shifts)
+        for zone in _all_zones()
     )
+
+
+def _comes_twice(moment: pd.Timestamp, zone: tzinfo) -> bool:
+    local = moment.to_pydatetime().replace(tzinfo=zone)
+    return local.timestamp() < local.replace(fold=1).timestamp()
+
+
+@cache
+def _all_zones() -> list[ZoneInfo]:
+    return [*map(ZoneInfo, available_timezones())]

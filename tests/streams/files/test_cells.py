@@ -2,6 +2,7 @@
 
 import io
 import json
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -289,3 +290,18 @@ def test_computed_formulas_and_uncomputed_totals_are_read(file):
     assert read(file(workbook(FORMULAS, ZEROS, SAVED)))[0].X["double"].tolist() == [0, 0]
     rows = [["label", "a"], ["u", 1], ["v", 2], ["u", 3], ["Total", "=SUM(B2:B4)"]]
     assert read(file(workbook(rows, ZEROS)))[0].X["a"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_csv, pd.DataFrame.to_json])
+@pytest.mark.parametrize(("rows", "width"), [(200, 300), (20_000, 1)])
+def test_reading_takes_no_more_memory_than_the_manual_says(tmp_path, write, rows, width):
+    frame = pd.DataFrame(RNG.integers(10, 99, (rows, width))).add_prefix("c").assign(label="a")
+    options = {"orient": "records"} if write is pd.DataFrame.to_json else {}
+    write(frame, path := tmp_path / "a.txt", index=False, **options)
+    tracemalloc.start()
+    try:
+        read(path)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 200 * frame.size + 10 * path.stat().st_size

@@ -247,6 +247,13 @@ def test_a_zone_orders_the_hour_that_comes_twice_by_its_name():
         read(cells, time_zone="Asia/Tokyo")
 
 
+@pytest.mark.parametrize("day", ["2023-10-29", "Oct 29"])
+def test_the_hour_that_comes_twice_keeps_the_files_order(day):
+    cells = [f"{day} {at}" for at in ("01:00", "02:20", "02:50", "02:10", "02:40", "04:00")]
+    assert order(cells) == [0, 1, 2, 3, 4, 5] == order(cells[::-1])[::-1]
+    assert "comes twice" in repr(read(cells))
+
+
 def test_a_step_back_on_an_ordinary_night_is_sorted():
     assert order([f"2023-10-18 {at}" for at in ("01:00", "02:50", "02:10", "04:00")]) == [
         0,
