@@ -316,10 +316,13 @@ def _check_scale(X: Any, names: np.ndarray | None) -> None:
     """A perceptron's steps are as large as its inputs, and its intercept's are 1."""
     sizes = abs(X).max(axis=0)
     sizes = sizes.toarray().ravel() if sparse.issparse(X) else sizes
-    # In a few rows, or a sparse column, small values may be chance.
-    is_typical = X.shape[0] >= 10 and not sparse.issparse(X)
     low, high = _USUAL_SIZES
-    odd = (sizes > high) | ((sizes > 0) & ((sizes if is_typical else sizes.max()) < low))
+    if X.shape[0] >= 10 and not sparse.issparse(X):
+        # Standardising leaves rounding errors in a constant column, and they do no harm.
+        too_small = (sizes < low) & (np.ptp(X, axis=0) > 1e-12 * sizes.max())
+    else:  # In a few rows, or a sparse column, small values may be chance.
+        too_small = (sizes > 0) & (sizes.max() < low)
+    odd = (sizes > high) | too_small
     if odd.any():
         at = int(odd.argmax())
         warnings.warn(

@@ -210,3 +210,12 @@ def test_a_scale_that_defeats_the_learners_brings_a_warning(preset, scale, shift
         ADACC(preset).fit(X * scale + shift, X[:, 1] > 0)
     with warnings.catch_warnings(action="error"):
         ADACC(preset).fit(10 * X, X[:, 1] > 0)
+
+
+@pytest.mark.parametrize("residue", [1.4e-17, 2e-7, np.repeat([1e-15, -5e-16], 50)])
+def test_a_standardised_constant_column_brings_no_warning(residue):
+    x = np.random.default_rng(0).uniform(-1, 1, 100)
+    X = np.column_stack([x, np.broadcast_to(residue, 100)])
+    with warnings.catch_warnings(action="error"):
+        model = ADACC("strong").fit(X, x > 0)
+    assert model.score(X, x > 0) > 0.9
