@@ -53,9 +53,12 @@ def cost_of_drift(result: Result) -> str:
         return text
     counts = [parts["errors"], parts["size"] - parts["errors"]]
     if once == 1 or stats.chi2_contingency(counts).pvalue > _CHANCE:
-        return f"{text} Its error is steady, so that may be the cost of few rows and not of drift."
+        return (
+            f"{text} The error of {TRAINED_ONCE} is steady, so the gap may be the cost of few rows "
+            "and not of drift."
+        )
     shares = parts["errors"] / parts["size"]
     return (
-        f"{text} Its error moves between {shares.min():.0%} and {shares.max():.0%} over time, "
-        "beyond chance, so the stream drifts."
+        f"{text} Over {len(parts)} stretches of the stream, the error of {TRAINED_ONCE} moves "
+        f"between {shares.min():.0%} and {shares.max():.0%}, beyond chance, so the stream drifts."
     )

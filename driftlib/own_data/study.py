@@ -4,7 +4,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_PRINTED_CHANGES = 8
-_STRONG_EVIDENCE = 15  # a change is reported from 6
 _CHANCE = 0.001
 _RARE_ODDS = 0.1  # below these, missing a whole class hardly shows in the error
 
@@ -46,6 +45,7 @@ class Study:
     classes: Classes = Classes()
     drifts_constantly: bool = False
     cost_of_drift: str = ""
+    STRONG_EVIDENCE: ClassVar[int] = 15  # a change is reported from 6
 
     @property
     def verdict(self) -> str:
@@ -76,9 +76,9 @@ class Study:
         spread = "spread: standard deviation over batches. " * (self.metric == "error")
         return f"{spread}behind: distance to the best {WORDS[self.metric]}, ± margin at 95%."
 
-    @staticmethod
-    def strength(evidence: float) -> str:
-        return "strong" if evidence >= _STRONG_EVIDENCE else "weak"
+    @classmethod
+    def strength(cls, evidence: float) -> str:
+        return "strong" if evidence >= cls.STRONG_EVIDENCE else "weak"
 
     @property
     def strongest_changes(self) -> pd.DataFrame:

@@ -62,8 +62,8 @@ def read_inputs(
 
     texts, numbers, categories = {}, {}, {}
     for name, kind in found.items():
-        if name in table.nominal:
-            declared_cells(table, name, missing)
+        if name in table.nominal and kind != "category":
+            declared_cells(table, name, missing)  # only to refuse a value that is not declared
         if kind == "text":
             texts[name] = [clean(cell) for cell in cells[name]]
         elif kind == "date":

@@ -68,7 +68,8 @@ def _not_a_date(table: Table, name: str, row: int, spelling: Spelling) -> ValueE
         cause = f"written {spelling.date_format or spelling.date_order}"
     return ValueError(
         f"{table.where(row, name)}, which is not a date {cause}. Correct it, or describe the "
-        f"column's dates, as in {option('date_format', '%d.%m.%Y %H:%M')}."
+        f"column's dates, as in {option('date_format', '%d.%m.%Y %H:%M')}. A file that is in "
+        f"time order needs no {option('time')}."
     )
 
 

@@ -49,7 +49,7 @@ class Numerals:
 
         It is not if words are common in it, and its numbers are few or look like codes.
         """
-        words, odd = self.unreadable, self.unreadable
+        words = odd = self.unreadable
         if self._units is not None:
             kinds = {what for what, _ in units.measures(set(self._units)).values()}
             if len(kinds - {""}) > 1:  # $5 and €5, but also 1st and 2nd, or seats 12A and 12B

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from driftlib._rows.cells import listing, quoted
+from driftlib._rows.cells import quoted
 from driftlib.streams.files.cells import option
 from driftlib.streams.files.table import Table
 
@@ -45,7 +45,7 @@ def in_one_unit(table: Table, name: str, numbers: np.ndarray, units: pd.Series) 
     sizes = np.abs(numbers)
     bare, marked = ~has_unit & (sizes > 0), has_unit & (sizes > 0)
     if bare.any() and marked.any() and unit not in _MONEY:
-        where = f"{table.where(bare.argmax(), name)}, among numbers in {listing([unit])}"
+        where = f"{table.where(bare.argmax(), name)}, among numbers in {quoted(unit)}"
         if not 0.1 < np.median(sizes[bare]) / np.median(sizes[marked]) < 10:
             raise ValueError(f"{where} that are of quite another size. {remedy}")
         table.notes.append(f"{where}, and is taken to be in that unit too.")
