@@ -15,7 +15,7 @@ from sklearn.utils import check_array
 from driftlib._rows import columns
 from driftlib._rows.cells import listing
 from driftlib._rows.rows import NewRows, Rows
-from driftlib._sharing import digest
+from driftlib._sharing import digest, shared
 from driftlib._validation import check_matrix, check_texts, is_text
 from driftlib.text import LtcVectorizer, WordCounts, bags_of_words, settings_key
 
@@ -52,8 +52,13 @@ class Texts(Encoder):
         texts = check_texts(X)
         if not texts:
             raise ValueError("X is empty; pass at least one text.")
-        key = digest(texts, settings_key(self.settings))
-        return NewRows(len(texts), key, words=bags_of_words(texts, self.settings))
+        settings = settings_key(self.settings)
+
+        def encoded() -> NewRows:
+            words = bags_of_words(texts, self.settings)
+            return NewRows(len(texts), digest(texts, settings), words=words)
+
+        return shared(("texts", settings, *texts), encoded)
 
     def no_rows(self, like: NewRows) -> Rows:
         return Rows(words=WordCounts(), min_count=self.settings.min_count)

@@ -1,6 +1,7 @@
 """The examples that a learner remembers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -47,7 +48,7 @@ class Store:
     def sizes(self) -> np.ndarray:
         return np.unique(self.batches, return_counts=True)[1]
 
-    @property
+    @cached_property
     def key(self) -> bytes:
         """Equal for stores that differ only in their labels."""
         return digest(self.rows.key, self.weights, self.batches)

@@ -14,6 +14,7 @@ from driftlib._base import BinaryClassifier, all_or_nothing, forget, signs_of
 from driftlib._rows.encoders import Encoder, first_encoder, indexable, n_rows, take
 from driftlib._rows.rows import NewRows
 from driftlib._rows.store import Examples, Store
+from driftlib._sharing import digest, shared
 from driftlib._validation import check_integer, check_labels, check_weights, merge_classes
 from driftlib.learners.batches import check_batch, check_classes, rows_by_batch
 from driftlib.learners.odd_batches import first_judge, joined
@@ -150,10 +151,12 @@ class StrategyLearner(BatchLearner):
         Return its weight for every batch so far, which is 0 for one without such rows, and its fit.
         """
         # Whether a batch is odd depends on all its rows: one cluster's share often has one class.
-        seen = joined(part, first_judge(self._store_))
+        store = self._store_
+        first = shared(("judge", store.key, digest(store.labels)), lambda: first_judge(store))
+        seen = joined(part, first)
         history = history_of(seen)
         fit = history.fit(resolve_strategy(self.strategy).weights(history))
-        weights = np.zeros(self._store_.next_batch)
+        weights = np.zeros(store.next_batch)
         weights[part.batches] = np.repeat(fit.weights, seen.sizes)
         return weights, fit
 

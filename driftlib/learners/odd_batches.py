@@ -35,4 +35,6 @@ def first_judge(store: Store) -> int:
 
 def joined(store: Store, first: int) -> Store:
     """Make one batch of all from ``first`` on."""
+    if first >= store.next_batch - 1:
+        return store
     return replace(store, batches=np.minimum(store.batches, first))

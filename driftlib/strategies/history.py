@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +12,22 @@ from driftlib._rows.rows import Rows
 from driftlib._rows.store import Store
 from driftlib._sharing import digest, shared
 from driftlib._validation import check_choice, check_number
-from driftlib.svm.dual import Solution, check_settings, runs_without_gram, solve
+from driftlib.svm.dual import TOLERANCE, Solution, check_settings, rough_tolerances, solve
 from driftlib.svm.estimates import Estimate, leave_one_out_errors, summarize, xi_alpha_values
 from driftlib.svm.gram import Gram
 
-_ROUGH_TOLERANCES = (4.0, 1.0, 0.25)
-_CLEAR_SHARE, _CLEAR_ROWS = 0.05, 4  # of the newest batch; a clear lead is the larger of the two
+_CLEAR_SHARE, _CLEAR_ROWS = 0.015, 2  # of the newest batch; a clear lead is the larger of the two
 
 
 def gram_of(rows: Rows) -> Gram:
     """Return the vectors of all rows, with room for their dot products."""
     return shared(("gram", rows.key), lambda: Gram(rows.vectors()))
+
+
+class _Solved(NamedTuple):
+    weights: np.ndarray
+    tolerance: float
+    solution: Solution
 
 
 class Fit:
@@ -95,12 +101,11 @@ class History:
         self._signs, self._costs, self._solver = signs, C * archive.weights, solver
         self._gram = gram = gram_of(archive.rows)
         # Histories of the same rows share solutions; those with the same labels, also starts.
-        self._solved: dict[bytes, Solution] = shared(("solved", key, C, solver), dict)
-        self._earlier: list[Fit] = shared(("fits", key, C, solver, digest(signs)), list)
+        self._solved: dict[bytes, _Solved] = shared(("solved", key, C, solver), dict)
+        self._earlier: dict[bytes, _Solved] = shared(("fits", key, C, solver, digest(signs)), dict)
         # Few α of texts reach their bound, so the solution for another C is nearly this one's.
-        self._at_any_C: dict[bytes, Solution] = shared(("any C", key, solver), dict)
+        self._at_any_C: dict[bytes, _Solved] = shared(("any C", key, solver), dict)
         self._fits: dict[bytes, Fit] = {}
-        self._rough: list[Fit] = []  # the latest unfinished fit, as a start for the next
         self._rho = rho if estimate == "xi_alpha" else None
         newest = np.arange(self._starts[-2], self._starts[-1])
 
@@ -122,49 +127,49 @@ class History:
         weights = self._checked(weights)
         if (key := weights.tobytes()) not in self._fits:
             self._fits[key] = Fit(weights, self._solution(weights), self._starts, self._estimate)
-            self._earlier.append(self._fits[key])
         return self._fits[key]
 
     def _clearly_worse(self, weights: ArrayLike, best: Fit) -> bool:
         """Tell whether a rough solution already shows that these weights lose to the best.
 
-        On a long history, nearly all the time would go into finishing windows that mix two
-        concepts. A row counts here only if ξα flags it by more than the solution's tolerance.
-        That is strong evidence but no proof, so smaller problems are always finished.
+        Most of a search's time would go into finishing windows that mix two concepts. A row counts
+        here only if ξα flags it by more than the solution's tolerance. That is strong evidence but
+        no proof, so the best must also lead by some rows.
         """
-        weights = self._checked(weights)
-        upper = self._costs * np.repeat(weights, self.sizes)
-        if self._rho is None or not runs_without_gram(self._gram, upper, self._solver):
+        weights, size = self._checked(weights), self.sizes[-1]
+        if self._rho is None:
             return False
-        size = self.sizes[-1]
         limit = best.estimate.flagged.sum() + max(_CLEAR_SHARE * size, _CLEAR_ROWS)
-        for tolerance in _ROUGH_TOLERANCES:
-            start = self._start(weights)
-            rough = solve(self._gram, self._signs, upper, self._solver, start, tolerance)
-            self._rough = [Fit(weights, rough, self._starts, self._estimate)]
+        for tolerance in rough_tolerances(self._gram, self._upper(weights), self._solver):
+            rough = self._solution(weights, tolerance)
             values = xi_alpha_values(self._gram, rough, self._rho)[-size:]
-            if (values >= 1 + tolerance).sum() > limit:
+            if (values >= 1 + tolerance).sum() >= limit:
                 return True
-            if (values >= 1).sum() <= limit:
+            if (values >= 1).sum() < limit:
                 break
         return False
 
-    def _solution(self, weights: np.ndarray) -> Solution:
-        upper = self._costs * np.repeat(weights, self.sizes)
-        key = digest(weights, np.packbits(self._signs[upper > 0] > 0))
-        if key not in self._solved:
-            start = self._at_any_C[key].alpha if key in self._at_any_C else self._start(weights)
-            self._solved[key] = solve(self._gram, self._signs, upper, self._solver, start)
-            self._at_any_C[key] = self._solved[key]
-        solution = self._solved[key]
+    def _upper(self, weights: np.ndarray) -> np.ndarray:
+        return self._costs * np.repeat(weights, self.sizes)
+
+    def _solution(self, weights: np.ndarray, tolerance: float = TOLERANCE) -> Solution:
+        upper = self._upper(weights)
+        key = weights.tobytes() + np.packbits(self._signs[upper > 0] > 0).tobytes()
+        if key not in self._solved or self._solved[key].tolerance > tolerance:
+            near = self._solved.get(key) or self._at_any_C.get(key) or self._nearest(weights)
+            start = near and near.solution.point
+            solution = solve(self._gram, self._signs, upper, self._solver, start, tolerance)
+            self._solved[key] = self._at_any_C[key] = _Solved(weights, tolerance, solution)
+        self._earlier[key] = self._solved[key]
+        solution = self._solved[key].solution
         # Labels outside the training set may differ in the history that solved it.
         return solution if solution.y is self._signs else replace(solution, y=self._signs)
 
-    def _start(self, weights: np.ndarray) -> np.ndarray | None:
-        if not (fits := self._earlier + self._rough):
+    def _nearest(self, weights: np.ndarray) -> _Solved | None:
+        if not (earlier := list(self._earlier.values())):
             return None
-        distances = np.abs(np.array([fit.weights for fit in fits]) - weights).sum(axis=1)
-        return fits[np.argmin(distances)]._solution.alpha
+        distances = np.abs(np.array([solved.weights for solved in earlier]) - weights).sum(axis=1)
+        return earlier[np.argmin(distances)]
 
     def _checked(self, weights: ArrayLike) -> np.ndarray:
         weights = np.array(weights, dtype=float)

@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from driftlib._compiled import compiled
 from driftlib._validation import check_choice, check_number
 from driftlib.svm import qp
-from driftlib.svm.gram import Gram
+from driftlib.svm.gram import Gram, Point
 from driftlib.svm.smo import solve_smo
 
 TOLERANCE = 1e-3  # on the scores' distance from the optimality conditions, as in libsvm
@@ -29,6 +29,11 @@ class Solution:
     coef: np.ndarray
     intercept: float
     scores: np.ndarray  # w·x + b
+
+    @property
+    def point(self) -> Point:
+        """A start for a similar problem."""
+        return Point(self.alpha * self.y, self.coef, self.scores - self.intercept)
 
     @property
     def slack(self) -> np.ndarray:
@@ -54,14 +59,14 @@ def solve(
     y: np.ndarray,
     upper: np.ndarray,
     solver: str = "auto",
-    start: np.ndarray | None = None,
+    start: Point | None = None,
     tolerance: float = TOLERANCE,
     *,
     single: bool = False,
 ) -> Solution:
     """Solve the dual with labels y = ±1 and boxes 0 ≤ α ≤ upper.
 
-    ``start`` is the α of a similar problem; it need not be feasible. ``single`` says that the fit
+    ``start`` comes from a similar problem; it need not be feasible. ``single`` says that the fit
     is not one of a search's many. A solver that does not reach the optimum hands over to the other.
     """
     solvers = _pick_solvers(gram, upper, solver, single=single)
@@ -75,14 +80,14 @@ def solve(
     attempts = []
     for method in solvers:
         if method == "smo":
-            alpha, converged = solve_smo(gram, y, upper, start, tolerance)
-            solution = _completed(gram, y, upper, alpha, alpha > 0)
+            point, converged = solve_smo(gram, y, upper, start, tolerance)
+            solution = _completed(gram, y, upper, point, point.beta != 0)
         else:
             alpha, multipliers = np.zeros((2, gram.n_rows))
             X = gram.X[active][:, gram.used_columns]
             alpha[active], multipliers[active] = qp.solve_qp(X, y[active], upper[active])
-            solution = _completed(gram, y, upper, alpha, alpha > multipliers)
-            converged, start = _is_optimal(solution), alpha
+            solution = _completed(gram, y, upper, gram.point(alpha * y), alpha > multipliers)
+            converged, start = _is_optimal(solution), solution.point
         if converged:
             return solution
         attempts.append(solution)
@@ -94,10 +99,11 @@ def solve(
     return min(attempts, key=lambda attempt: attempt.primal_objective)
 
 
-def runs_without_gram(gram: Gram, upper: np.ndarray, solver: str) -> bool:
-    """Tell whether :func:`solve` would start with the method for large problems."""
-    beyond_gram = _active(upper)[: gram.first_shared].any()
-    return bool(beyond_gram) and _pick_solvers(gram, upper, solver)[0] == "smo"
+def rough_tolerances(gram: Gram, upper: np.ndarray, solver: str) -> tuple[float, ...]:
+    """Return the tolerances at which a look at an unfinished solution is worth its cost."""
+    if _pick_solvers(gram, upper, solver)[0] != "smo":
+        return ()
+    return (4.0, 1.0, 0.25) if _active(upper)[: gram.first_shared].any() else (1.0, 0.25)
 
 
 def _active(upper: np.ndarray) -> np.ndarray:
@@ -120,12 +126,12 @@ def _pick_solvers(gram: Gram, upper: np.ndarray, solver: str, single: bool = Fal
 
 
 def _completed(
-    gram: Gram, y: np.ndarray, upper: np.ndarray, alpha: np.ndarray, support: np.ndarray
+    gram: Gram, y: np.ndarray, upper: np.ndarray, point: Point, support: np.ndarray
 ) -> Solution:
+    alpha, coef, scores = np.abs(point.beta), point.coef, point.scores
     rows, groups = gram.twins
     order = np.argsort(upper[rows])
     _share_among_twins(rows[order], (2 * groups + (y[rows] > 0))[order], upper, alpha, support)
-    coef, scores = gram.scores(alpha * y)
     active = upper > 0
     intercept = _best_intercept((y - scores)[active], y[active], upper[active])
     return Solution(y, upper, alpha, support, coef, intercept, scores + intercept)

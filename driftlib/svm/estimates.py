@@ -60,6 +60,7 @@ def leave_one_out_errors(
         without[row] = 0
         if not without.any():
             return True
-        return bool((solve(gram, y, without, solver, alpha).scores[row] > 0) != (y[row] > 0))
+        score = solve(gram, y, without, solver, solution.point).scores[row]
+        return bool((score > 0) != (y[row] > 0))
 
     return np.array([is_error(row) for row in rows], dtype=bool)

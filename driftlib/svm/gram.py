@@ -1,7 +1,7 @@
 """Training rows and their dot products, shared by every fit on those rows."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,14 @@ from driftlib.svm.coordinates import Centred
 from driftlib.svm.descent import Products
 
 SHARED_ROWS = 5_000  # the newest rows, whose dot products all fits share: 100 MB
+
+
+class Point(NamedTuple):
+    """Some β, with what follows from it."""
+
+    beta: np.ndarray  # yᵢαᵢ
+    coef: np.ndarray  # w = Σ βᵢxᵢ
+    scores: np.ndarray  # w·x for each row
 
 
 class Gram:
@@ -60,10 +68,9 @@ class Gram:
         squared_norms = np.maximum(self.squared_norms - 2 * along_mean - mean_squared, 0)
         return Centred(*_arrays(self.X), len(mean), squared_norms, along_mean, mean_squared)
 
-    def scores(self, beta: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """Return w = Σ βᵢxᵢ, and w·x for each row. Both β and the result start at row ``first``."""
+    def point(self, beta: np.ndarray) -> Point:
         X = self.X
-        return _scores(X.indptr[first:], X.indices, X.data, X.shape[1], beta)
+        return Point(beta, *_scores(X.indptr, X.indices, X.data, X.shape[1], beta))
 
 
 def _products_of(X: sparse.csr_matrix) -> Products:

@@ -14,7 +14,7 @@ import numpy as np
 from driftlib._compiled import compiled
 from driftlib.svm.coordinates import descend_singly
 from driftlib.svm.descent import descend
-from driftlib.svm.gram import Gram
+from driftlib.svm.gram import Gram, Point
 
 _MAX_ROUNDS = 300
 _PAIR_STEPS_PER_ROW = 200  # text needs about 3
@@ -22,23 +22,20 @@ _SINGLE_STEPS_PER_ROW = 2000  # text needs about 10, and text with contrary labe
 
 
 def solve_smo(
-    gram: Gram,
-    y: np.ndarray,
-    upper: np.ndarray,
-    start: np.ndarray | None,
-    tolerance: float,
-) -> tuple[np.ndarray, bool]:
-    """Return α, and whether the gap fell below the tolerance before the steps ran out."""
+    gram: Gram, y: np.ndarray, upper: np.ndarray, start: Point | None, tolerance: float
+) -> tuple[Point, bool]:
+    """Return the last point, and whether its gap is below the tolerance."""
+    alpha = np.zeros(len(y)) if start is None else np.abs(start.beta)
+    every, low, high = _feasible_start(y, upper, alpha)
+    point = start if start and np.array_equal(every, start.beta) else gram.point(every.copy())
+
     first = int(np.argmax(upper > 0))
-    y, upper = y[first:], upper[first:]
-    beta, low, high = _feasible_start(
-        y, upper, np.zeros(len(y)) if start is None else start[first:]
-    )
+    y, upper, beta, low, high = (part[first:] for part in (y, upper, every, low, high))
     in_pairs = first >= gram.first_shared
     per_row = _PAIR_STEPS_PER_ROW if in_pairs else _SINGLE_STEPS_PER_ROW
     steps = 5_000 + per_row * int(np.count_nonzero(upper))
     for _ in range(_MAX_ROUNDS):
-        gradient = y - gram.scores(beta, first)[1] if beta.any() else y.copy()
+        gradient = y - point.scores[first:]
         top, bottom = _extremes(gradient, beta, low, high)
         if top - bottom < tolerance or steps <= 0:
             break
@@ -50,8 +47,9 @@ def solve_smo(
         else:
             enough = max(0.8 * tolerance, (top - bottom) / 100)  # then look at the resting rows
             steps -= descend_singly(gram.centred, first, gradient, beta, low, high, enough, steps)
-            beta = _feasible_start(y, upper, np.abs(beta))[0]
-    return np.concatenate([np.zeros(first), np.abs(beta)]), top - bottom < tolerance
+            beta[:] = _feasible_start(y, upper, np.abs(beta))[0]
+        point = gram.point(every.copy())
+    return point, top - bottom < tolerance
 
 
 def _feasible_start(y: np.ndarray, upper: np.ndarray, alpha: np.ndarray) -> tuple:

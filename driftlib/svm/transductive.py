@@ -126,14 +126,14 @@ def switch_labels(
 
     n_steps = max(0, int(np.ceil(np.log(final_cost / (_FIRST_COST * C)) / np.log(_COST_FACTOR))))
     for cost in final_cost / _COST_FACTOR ** np.arange(n_steps, -1, -1):
-        costs, start = np.where(free, cost, upper), solution.alpha
+        costs = np.where(free, cost, upper)
         for _ in range(_MAX_ROUNDS):
-            solution = solve(gram, y, costs, solver, start)
+            solution = solve(gram, y, costs, solver, solution.point)
             yield solution
             swapped = rows_to_swap(solution, free)
             if not len(swapped):
                 break
-            y, start = y.copy(), solution.alpha
+            y = y.copy()
             y[swapped] *= -1
         else:
             warnings.warn(

@@ -106,8 +106,11 @@ def test_the_window_drops_the_old_interest(shift, estimate):
 
 @pytest.mark.parametrize(("name", "n_batches"), [("A", 13), ("B", 15), ("C", 13)])
 @pytest.mark.parametrize("strategy", [s.AdaptiveWindow(), s.GlobalWeights()], ids=str)
-def test_a_long_search_skips_fits_and_chooses_alike(name, n_batches, strategy, monkeypatch):
-    batches = scenario(name, seed=2)[4:n_batches]
+@pytest.mark.parametrize(("shared_rows", "keep_words"), [(130, 1.0), (5000, 1.0), (5000, 0.3)])
+def test_a_search_skips_fits_and_chooses_alike(
+    name, n_batches, strategy, shared_rows, keep_words, monkeypatch
+):
+    batches = scenario(name, seed=2, keep_words=keep_words)[4:n_batches]
     X, y = np.concatenate([b.X for b in batches]), np.concatenate([b.y for b in batches])
     finished = []
 
@@ -122,8 +125,10 @@ def test_a_long_search_skips_fits_and_chooses_alike(name, n_batches, strategy, m
         model = DriftSVM(Counting()).fit(X, y, np.arange(len(y)) // 130)
         return model, sum(finished)
 
-    exhaustive, n_exhaustive = learn()
-    monkeypatch.setattr("driftlib.svm.gram.SHARED_ROWS", 130)
+    with monkeypatch.context() as patch:
+        patch.setattr(s.History, "_clearly_worse", lambda *args: False)
+        exhaustive, n_exhaustive = learn()
+    monkeypatch.setattr("driftlib.svm.gram.SHARED_ROWS", shared_rows)
     screened, n_screened = learn()
     assert n_screened < n_exhaustive
     np.testing.assert_array_equal(screened.batch_weights_, exhaustive.batch_weights_)

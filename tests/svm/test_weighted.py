@@ -105,7 +105,7 @@ def test_a_warm_start_from_anywhere_reaches_the_same_optimum(news, shared_rows, 
     monkeypatch.setattr(gram, "SHARED_ROWS", shared_rows)
     X, y = news
     problem = gram.Gram(X), 2.0 * y - 1, np.repeat([0, 0.1, 10, 1000], 130)
-    start = np.random.default_rng(0).random(len(y)) * 5
+    start = problem[0].point(np.random.default_rng(0).normal(0, 3, len(y)))
     warm, cold = dual.solve(*problem, "smo", start), dual.solve(*problem, "cvxopt")
     np.testing.assert_allclose(warm.scores, cold.scores, atol=1e-2)
 

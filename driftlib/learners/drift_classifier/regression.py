@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from driftlib.learners.drift_classifier.design import LEAST_NOISE, PRIOR_VARIANCE
 
@@ -88,16 +89,27 @@ def infer(
     centres, moments = np.hstack(list(means)), np.tile(sums.moment, n_means)
     fitted = sums.gram @ centres
     pulls = (moments - fitted) / noise
-    systems = identity + covariances @ sums.gram / noise
-    moves = np.linalg.solve(systems, covariances @ pulls)
-    fits = (centres * (moments - fitted / 2)).sum(0) / noise + (moves * pulls).sum(1) / 2
+    posteriors, log_determinants = _posteriors(covariances, sums.gram / noise)
+    moves = posteriors @ pulls
+    fits = (centres * (moments - fitted / 2)).sum(0) / noise
+    fits = fits + np.einsum("ckm,km->cm", moves, pulls) / 2
     logs = fits.reshape(-1, n_means, n_targets).sum(2)
-    logs -= n_targets * np.linalg.slogdet(systems)[1][:, None] / 2
+    logs -= n_targets * log_determinants[:, None] / 2
     logs += np.log(chances / chances.sum() / len(covariances))
 
     shares = np.exp(logs - logs.max())
-    candidates = (centres + moves).reshape(-1, n_columns, n_means, n_targets)
-    coef = np.einsum("cm,ckmt->kt", shares / shares.sum(), candidates)
+    weights = shares / shares.sum()
+    coef = np.einsum("cm,ckmt->kt", weights, moves.reshape(-1, n_columns, n_means, n_targets))
+    coef += np.einsum("m,mkt->kt", weights.sum(axis=0), means)
     likeliest = shares.sum(axis=1).argmax()
-    uncertainty = np.linalg.solve(systems[likeliest], covariances[likeliest])
-    return Concept(coef, uncertainty, logs.max() + np.log(shares.sum()))
+    return Concept(coef, posteriors[likeliest], logs.max() + np.log(shares.sum()))
+
+
+def _posteriors(priors: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return (I + CP)⁻¹C and ln det(I + CP) for each prior covariance C, from one factorisation."""
+    posteriors, pivots = np.empty_like(priors), np.empty(priors.shape[:2])
+    # Transposed, as LAPACK stores matrices by column; C and P are symmetric.
+    for at, system in enumerate(precision @ priors + np.eye(len(precision))):
+        factors, _, solved, _ = dgesv(system.T, priors[at].T, overwrite_a=True)
+        posteriors[at], pivots[at] = solved.T, factors.diagonal()
+    return posteriors, np.log(np.abs(pivots)).sum(axis=1)
