@@ -10,6 +10,11 @@ _N_TREES = 16
 _FEWEST_TRIES, _MOST_TRIES = 10, 30  # random cuts of a node; between these, two for each column
 _SAMPLE = 128  # rows of a large node by which its cuts are compared
 _CHANCE_GAIN = 2.5  # about what the best of the cuts gains on noise, in rows of the node's impurity
+_LANES = 32  # the cuts of a node are compared all at once, in loops of this fixed length
+
+# Lehmer's generator, one to three steps ahead. It touches no global state.
+_MODULUS = np.uint64(2**31 - 1)
+_STEPS = tuple(np.uint64(48271**ahead % (2**31 - 1)) for ahead in (1, 2, 3))
 
 
 class Forest(NamedTuple):
@@ -33,27 +38,31 @@ def grow(
 ) -> tuple[Forest, np.ndarray]:
     """Grow trees until their leaves are pure. Also return how much each column helped.
 
-    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but takes over twice as long, and
+    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but takes several times as long, and
     these trees are grown anew for every batch.
     """
-    every = np.arange(len(codes))
+    every = np.arange(len(codes), dtype=np.uint32)
     rows = np.random.default_rng(seed).permuted(np.tile(every, (_N_TREES, 1)), axis=1)
-    for order in rows:  # repeat rows in proportion to their weight; equal weights change nothing
+    for order in rows if np.ptp(weights) else ():  # repeat rows in proportion to their weight
         order[:] = order[np.searchsorted(weights[order].cumsum(), (every + 0.5) * weights.mean())]
     n_tries = min(max(2 * points.shape[1], _FEWEST_TRIES), _MOST_TRIES)
-    *arrays, gains = _grow(np.ascontiguousarray(points.T), codes, rows, n_tries, seed + 1)
+    points, codes = np.ascontiguousarray(points), codes.astype(np.uint32)
+    *arrays, gains = _grow(points, codes, rows, n_tries, np.uint64(seed + 1))
     return Forest._make(arrays), gains
 
 
-@compiled()
+# Indices below are unsigned, which spares numba its test for negative ones.
+@compiled(error_model="numpy")
 def _grow(
-    columns: np.ndarray, codes: np.ndarray, rows: np.ndarray, n_tries: int, state: int
+    points: np.ndarray, codes: np.ndarray, rows: np.ndarray, n_tries: int, state: np.uint64
 ) -> tuple:
     n_trees, n_rows = rows.shape
-    roots, gains = np.zeros(n_trees, np.int32), np.zeros(len(columns))
+    roots, gains = np.zeros(n_trees, np.int32), np.zeros(points.shape[1])
     column, child = np.empty(2 * rows.size, np.int32), np.empty(2 * rows.size, np.int32)
-    threshold, spans = np.empty(2 * rows.size, np.float32), np.empty((2 * n_rows, 2), np.int64)
-    counts = np.zeros((2, codes.max() + 1), np.int64)
+    threshold, spans = np.zeros(2 * rows.size, np.float32), np.empty((2 * n_rows, 2), np.int64)
+    counts, classes = np.zeros(codes.max() + 1), np.zeros(codes.max() + 2, np.uint32)
+    ats, cuts = np.zeros(n_tries, np.uint32), np.zeros(n_tries, np.float32)
+    low, sums = np.zeros((len(counts), _LANES), np.float32), np.zeros((3, _LANES))
     node = 0
     for tree in range(n_trees):
         root, order, n_nodes = node, rows[tree], node + 1
@@ -61,83 +70,104 @@ def _grow(
         while node < n_nodes:
             start, end = spans[node - root]
             members = order[start:end]
-            at, cut, gain, state = _best_cut(columns, codes, members, n_tries, state, counts)
-            column[node], threshold[node] = at, cut
-            if at < 0:
-                child[node] = counts[0].argmax()
+            n, n_classes = _count_sample(codes, members, counts, classes)
+            sample, present = members[:n], classes[:n_classes]
+            n_cuts = 0
+            if n_classes > 1:
+                n_cuts, state = _draw_cuts(points, sample, state, ats, cuts)
+            for row in sample if n_cuts else sample[:0]:
+                for k in range(n_cuts):
+                    low[codes[row], k] += points[row, ats[k]] <= cuts[k]
+            best, gain = _purest(counts, present, low, sums, n, n_cuts) if n_cuts else (-1, 0.0)
+            if best < 0:
+                column[node], child[node] = -1, present[0] if n_classes == 1 else counts.argmax()
             else:
-                gains[at] += gain
-                n_low = 0
-                for place in range(len(members)):
-                    row = members[place]
-                    members[place], members[n_low] = members[n_low], row
-                    n_low += columns[at, row] <= cut
-                spans[n_nodes - root] = start, start + n_low
-                spans[n_nodes - root + 1] = start + n_low, end
-                child[node], n_nodes = n_nodes, n_nodes + 2
+                at, cut = ats[best], cuts[best]
+                column[node], threshold[node], child[node] = at, cut, n_nodes
+                gains[at] += gain * len(members) / n
+                middle = start + _low_first(points, members, at, cut)
+                spans[n_nodes - root], spans[n_nodes - root + 1] = (start, middle), (middle, end)
+                n_nodes += 2
+            for code in present:
+                counts[code] = 0
             node += 1
     return roots, column[:node].copy(), threshold[:node].copy(), child[:node].copy(), gains
 
 
-@compiled()
-def _best_cut(
-    columns: np.ndarray,
-    codes: np.ndarray,
-    members: np.ndarray,
-    n_tries: int,
-    state: int,
-    counts: np.ndarray,
-) -> tuple:
-    """Return the column, threshold and gain of the random cut that lowers Gini's impurity most.
+@compiled(inline="always")
+def _count_sample(
+    codes: np.ndarray, members: np.ndarray, counts: np.ndarray, classes: np.ndarray
+) -> tuple[int, int]:
+    """Count the first members by class, and list their classes. Return how many there are of each.
 
-    The column is −1 if nothing can be cut. ``counts[0]`` is left with the sample's classes.
+    The sample goes on until it has two classes, as a rare one may be missing from it.
     """
-    size, total, low = len(members), counts[0], counts[1]
-    n = min(size, _SAMPLE)
-    total[:] = 0
-    for place in range(n):
-        total[codes[members[place]]] += 1
-    while n < size and total.max() == n:  # a rare class may be missing from the sample
-        total[codes[members[n]]] += 1
+    n, n_classes = 0, 0
+    while n < len(members) and (n < _SAMPLE or n_classes == 1):
+        code = codes[members[n]]
+        classes[n_classes] = code
+        n_classes += counts[code] == 0
+        counts[code] += 1
         n += 1
-    best_at, best_cut = -1, np.float32(0)
-    best = 0.0
-    if total.max() == size:
-        return best_at, best_cut, best, state
-    left = n_tries
-    for _ in range(10 * n_tries):  # columns that are constant here use up no try
-        state = state * 48271 % 2147483647  # Lehmer's generator: no global state is touched
-        at = state * len(columns) >> 31
-        state = state * 48271 % 2147483647
-        one = columns[at, members[(state >> 16) * n >> 15]]
-        other = columns[at, members[(state & 32767) * n >> 15]]
-        if one == other:
-            continue
+    return n, n_classes
+
+
+@compiled(inline="always")
+def _draw_cuts(
+    points: np.ndarray, sample: np.ndarray, state: np.uint64, ats: np.ndarray, cuts: np.ndarray
+) -> tuple[int, np.uint64]:
+    """Fill in random columns and thresholds. Return how many, and the generator's new state."""
+    n, width, n_cuts = np.uint64(len(sample)), np.uint64(points.shape[1]), 0
+    for _ in range(10 * len(cuts)):  # columns that are constant here use up no try
+        first, second = state * _STEPS[0] % _MODULUS, state * _STEPS[1] % _MODULUS
+        third = state * _STEPS[2] % _MODULUS
+        at = first * width >> 31
+        one = points[sample[(second >> 16) * n >> 15], at]
+        other = points[sample[(second & np.uint64(32767)) * n >> 15], at]
         # Between the values of two rows, so that cuts fall where the rows are.
-        state = state * 48271 % 2147483647
-        cut = np.float32(one + (other - one) * (state / 2147483647))
-        low[:] = 0
-        n_low = 0
-        for place in range(n):
-            is_low = columns[at, members[place]] <= cut
-            low[codes[members[place]]] += is_low
-            n_low += is_low
-        if n_low < n:
-            below, above = 0.0, 0.0
-            for code in range(len(total)):
-                below += low[code] ** 2
-                above += (total[code] - low[code]) ** 2
-            purity = below / n_low + above / (n - n_low)
-            if purity > best:
-                best_at, best_cut, best = at, cut, purity
-        left -= 1
-        if not left:
+        ats[n_cuts], cuts[n_cuts] = at, one + (other - one) * (np.int64(third) / _MODULUS)
+        n_cuts += one != other
+        state = third if one != other else second
+        if n_cuts == len(cuts):
             break
-    before = 0.0
-    for count in total:
-        before += count**2 / n
-    gain = max(best - before - _CHANCE_GAIN * (1 - before / n), 0.0) * size / n
-    return best_at, best_cut, gain, state
+    return n_cuts, state
+
+
+@compiled(inline="always")
+def _purest(
+    counts: np.ndarray, classes: np.ndarray, low: np.ndarray, sums: np.ndarray, n: int, n_cuts: int
+) -> tuple[int, float]:
+    """Return the cut that lowers Gini's impurity most, or −1, and its gain beyond chance.
+
+    ``low`` counts the rows below each cut by class, and is left at zero.
+    """
+    sums[:], before = 0, 0.0
+    for code in classes:
+        before += counts[code] ** 2 / n
+        for k in range(_LANES):
+            below = np.float64(low[code, k])
+            sums[0, k] += below
+            sums[1, k] += below**2
+            sums[2, k] += (counts[code] - below) ** 2
+            low[code, k] = 0
+    for k in range(_LANES):  # NaN for a cut with nothing on one side
+        sums[1, k] = sums[1, k] / sums[0, k] + sums[2, k] / (n - sums[0, k])
+    best, purity = -1, 0.0
+    for k in range(n_cuts):
+        if sums[1, k] > purity:
+            best, purity = k, sums[1, k]
+    return best, max(purity - before - _CHANCE_GAIN * (1 - before / n), 0.0)
+
+
+@compiled(inline="always")
+def _low_first(points: np.ndarray, members: np.ndarray, at: np.uint32, cut: np.float32) -> int:
+    """Move the members that are not above the cut to the front, and return their number."""
+    n_low = 0
+    for place in range(len(members)):
+        row = members[place]
+        members[place], members[np.uint64(n_low)] = members[np.uint64(n_low)], row
+        n_low += points[row, at] <= cut
+    return n_low
 
 
 @compiled()
