@@ -1,7 +1,9 @@
 """Learning when the target changes over time."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from driftlib import _watch
+from driftlib._lazy import on_first_use
 
 if TYPE_CHECKING:
     from driftlib.adacc import ADACC
@@ -33,7 +35,6 @@ __all__ = [
     "save",
 ]
 
-# Names are imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "ADACC": "adacc",
     "DriftAdapter": "learners.adapter",
@@ -48,13 +49,6 @@ _HOMES = {
     "load": "saving",
     "save": "saving",
 }
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'driftlib' has no attribute {name!r}")
-    return getattr(import_module(f"driftlib.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+_watch.start()

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from driftlib import _progress
 from driftlib._sharing import digest, sharing
 from driftlib._validation import check_integer, check_labels, merge_classes
+from driftlib.evaluation.cache import once
 from driftlib.evaluation.contestants import Contestant, TrainedOnce, as_matrices, checked_learner
+from driftlib.evaluation.parallel import in_processes
 from driftlib.evaluation.result import Result
 from driftlib.evaluation.scores import Scored
 from driftlib.streams.stream import Stream
@@ -100,11 +100,10 @@ def evaluate(
         [runs] = groups.values()
         steps = max(len(run.stream) for run in runs)
         with _progress.bar(show=progress, total=steps, unit="batch") as bar:
-            done = [_advance_together(runs, learners, keep_learners, bar.update)]
+            done = [_records(runs, learners, keep_learners, bar.update)]
     else:
-        jobs = (delayed(_advance_together)(g, learners, keep_learners) for g in groups.values())
-        with _progress.bar(show=progress, total=len(groups)) as bar:
-            done = _ParallelWithBar(n_jobs, bar)(jobs)
+        work = partial(_records, learners=learners, keep=keep_learners)
+        done = in_processes(work, groups.values(), n_jobs, progress)
     by_run = {key: record for group in done for key, record in group.items()}
     records = [by_run[key] for key in order]
     counts = pd.DataFrame([row for record in records for row in record.counts])
@@ -120,15 +119,6 @@ class _Record(NamedTuple):
     weights: list[dict[str, Any]]
     scored: dict[tuple[str, str, int], Scored]
     models: dict[str, Any]
-
-
-class _ParallelWithBar(Parallel):
-    def __init__(self, n_jobs: int, bar: tqdm):
-        super().__init__(n_jobs, batch_size=1)
-        self._bar = bar
-
-    def print_progress(self) -> None:
-        self._bar.update(self.n_completed_tasks - self._bar.n)
 
 
 class _Run:
@@ -202,8 +192,16 @@ class _Run:
         return _Record(self.counts, self.weights, scored, models)
 
 
-def _advance_together(
+def _records(
     runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any] = lambda: None
+) -> dict[tuple, _Record]:
+    # The whole group is the key: a fit that starts from a companion's can end a little elsewhere.
+    compute = partial(_advance_together, runs, learners, keep, tick)
+    return compute() if keep else once((runs, [*learners.items()]), compute)
+
+
+def _advance_together(
+    runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any]
 ) -> dict[tuple, _Record]:
     contestants = [run.contestants(learners) for run in runs]
     records = {}

@@ -20,7 +20,6 @@ from driftlib.learners.drift_svm import DriftSVM
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 from driftlib.streams import Scenario
 from driftlib.streams.files.cells import option
-from driftlib.streams.files.corpus import read_corpus, topic_name
 
 KINDS = {
     "fixed": ["full_memory", "no_memory", "fixed_window"],
@@ -66,6 +65,9 @@ def scenarios_of(
         if interests or (text, topic) != ("text", "topic") or dialect:
             raise ValueError(f"Columns and interests describe a file; pass {option('corpus')} too.")
         return [Scenario.from_paper(name, keep_words=keep_words) for name in names], []
+    # Here, so that chapters on Reuters do not depend on the file reader.
+    from driftlib.streams.files.corpus import read_corpus, topic_name
+
     pair = [*map(topic_name, interests.split(",") if isinstance(interests, str) else interests)]
     if len(pair) != 2 or len({*pair} - {""}) != 2:
         raise ValueError(

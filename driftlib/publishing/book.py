@@ -76,7 +76,9 @@ def _find(name: str, root: Path) -> str:
 
 
 def _run_chapters(pages: list[str], root: Path, work: Path, jobs: int | None, force: bool) -> bool:
-    environment = provenance.environment()
+    library, environment = provenance.library(), provenance.environment()
+    runs = _folder_for_runs(work / "runs", provenance.fingerprint(environment), force)
+    surroundings = environment | {"library": None}  # a chapter needs only some of the library
     folder = work / "empty"  # a chapter must not depend on where it runs
     folder.mkdir(parents=True, exist_ok=True)
     import_module("matplotlib.font_manager")  # or a first chapter would show the font cache notice
@@ -84,13 +86,19 @@ def _run_chapters(pages: list[str], root: Path, work: Path, jobs: int | None, fo
     def run(page: str) -> tuple[bool, str]:
         source, target = notebook.read(root / f"{page}.ipynb"), work / f"{page}.ipynb"
         code = [cell.source for cell in notebook.code_cells(source)]
-        key = provenance.fingerprint([code, environment])
+
+        def key(modules: list[str]) -> str:
+            used = {name: library.get(name) for name in modules}
+            return provenance.fingerprint([code, surroundings, used])
+
         if not force and notebook.still_valid(target, key, folder):
             return True, f"{target.stem}: unchanged"
         start = time.monotonic()
-        executed = notebook.execute(source, folder=folder)
-        executed.metadata.driftlib.key = key
-        if error := executed.metadata.driftlib.error:
+        executed = notebook.execute(source, folder=folder, runs=runs)
+        record, now = executed.metadata.driftlib, provenance.library()
+        edited_meanwhile = any(now.get(name) != library.get(name) for name in record.modules)
+        record.key = None if edited_meanwhile else key(record.modules)
+        if error := record.error:
             failed = work / "failed" / target.name
             notebook.write(failed, nbformat.writes(executed))
             return False, f"Chapter {target.stem} failed. {error}\nThe traceback is in {failed}"
@@ -98,13 +106,34 @@ def _run_chapters(pages: list[str], root: Path, work: Path, jobs: int | None, fo
         return True, f"{target.stem}: ran in {time.monotonic() - start:.0f} s"
 
     failures = []
-    for done, (passed, message) in enumerate(notebook.in_parallel(run, pages, jobs), start=1):
-        print(f"[{done}/{len(pages)}] {message.splitlines()[0]}", file=sys.stderr)
-        if not passed:
-            failures.append(message)
+    pages = sorted(pages, key=lambda page: -stated_seconds(notebook.read(root / f"{page}.ipynb")))
+    try:
+        for done, (passed, message) in enumerate(notebook.in_parallel(run, pages, jobs), start=1):
+            print(f"[{done}/{len(pages)}] {message.splitlines()[0]}", file=sys.stderr)
+            if not passed:
+                failures.append(message)
+    finally:
+        if provenance.library() != library:  # some runs may be those of the new code
+            shutil.rmtree(runs, ignore_errors=True)
     if failures:
         print("", *failures, sep="\n", file=sys.stderr)
     return not failures
+
+
+def _folder_for_runs(parent: Path, name: str, force: bool) -> Path:
+    """Return the cache of evaluations for this state of the library, and delete any other."""
+    for folder in parent.glob("*/"):
+        if force or folder.name != name:
+            shutil.rmtree(folder)
+    (parent / name).mkdir(parents=True, exist_ok=True)
+    return parent / name
+
+
+def stated_seconds(chapter: nbformat.NotebookNode) -> int:
+    """Return how long a chapter says that it runs, so that the longest can start first."""
+    opening = " ".join(cell.source for cell in chapter.cells[:1])
+    stated = re.search(r"takes\s+about\s+(\d+)\s+(second|minute)", opening)
+    return int(stated[1]) * (60 if stated[2] == "minute" else 1) if stated else 0
 
 
 def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage: Path) -> list[str]:

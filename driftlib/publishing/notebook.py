@@ -22,6 +22,7 @@ from nbformat import NotebookNode
 from papermill.engines import NotebookExecutionManager
 from traitlets.config import Config
 
+from driftlib import _watch
 from driftlib._progress import PROGRESS
 from driftlib._resources import ROOT
 from driftlib.publishing import provenance
@@ -93,12 +94,16 @@ def move_links(executed: NotebookNode, origin: Path, destination: Path) -> None:
 
 
 def execute(
-    notebook: NotebookNode, parameters: Mapping[str, Any] | None = None, folder: Path | None = None
+    notebook: NotebookNode,
+    parameters: Mapping[str, Any] | None = None,
+    folder: Path | None = None,
+    runs: Path | None = None,
 ) -> NotebookNode:
     """Return an executed copy of the notebook, run in `folder` on one thread of this Python.
 
     A failure is not raised: ``metadata.driftlib.error`` of the copy describes it, and is None
-    after success. ``metadata.driftlib.files`` has the hashes of the files that the run read.
+    after success. ``metadata.driftlib.files`` has the hashes of the files that the run read,
+    and ``modules`` names those of the library. Evaluations are cached in the folder `runs`.
     """
     folder = (folder or Path.cwd()).resolve()
     source = deepcopy(notebook)
@@ -118,7 +123,7 @@ def execute(
             papermill.engines.NBClientEngine.execute_managed_notebook(
                 progress,
                 "python3",
-                kernel_manager_class=_kernel_manager(reads, console),
+                kernel_manager_class=_kernel_manager(reads, console, runs),
                 resources={"metadata": {"path": str(folder)}},
                 config=_private_sockets(scratch),
                 start_timeout=180,
@@ -133,16 +138,21 @@ def execute(
         cell.outputs = [output for output in cell.outputs if output.get("metadata") != PROGRESS]
     executed.metadata.driftlib = {
         "error": error or _first_error(executed),
-        "files": provenance.files_read(paths, folder),
+        "files": provenance.files_read(paths, folder, runs),
+        "modules": provenance.modules_read(paths),
     }
     return executed
 
 
-def still_valid(path: Path, key: str, folder: Path) -> bool:
-    """Whether `path` holds a successful run with this key, none of whose files has changed."""
+def still_valid(path: Path, key: str | Callable[[list[str]], str], folder: Path) -> bool:
+    """Whether `path` holds a successful run with this key, none of whose files has changed.
+
+    The key may be a function of the library's modules that the run read.
+    """
     try:
         record = json.loads(path.read_bytes())["metadata"]["driftlib"]
-        same = record["key"] == key and record["error"] is None
+        wanted = key(record["modules"]) if callable(key) else key
+        same = record["key"] == wanted and record["error"] is None
         return same and provenance.unchanged(record["files"], folder)
     except (OSError, ValueError, KeyError):
         return False
@@ -154,17 +164,19 @@ def in_parallel(run: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> 
         yield from pool.imap_unordered(run, tasks)
 
 
-def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
+def _kernel_manager(reads: Path, console: Path, runs: Path | None) -> type[AsyncKernelManager]:
     """Start this very Python, wherever the user's own "python3" kernel points."""
-    watch = f"__import__('driftlib.publishing._watch', fromlist=['']).start({str(reads)!r})"
     launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     variables = dict.fromkeys(_THREAD_LIMITS, "1")
+    variables[_watch.LOGS] = os.pathsep.join([str(reads), os.environ.get(_watch.LOGS, "")])
+    if runs:
+        variables["DRIFTLIB_RUNS"] = str(runs)
     if downloads := os.environ.get("DRIFTLIB_DATA"):  # the kernel may run in another folder
         variables["DRIFTLIB_DATA"] = os.path.abspath(os.path.expanduser(downloads))
 
     class KernelManager(AsyncKernelManager):
         kernel_spec = KernelSpec(
-            argv=[*launch, f"--IPKernelApp.code_to_run={watch}"],
+            argv=[*launch, "--IPKernelApp.code_to_run=__import__('driftlib')._watch"],
             env=variables,
             language="python",
         )

@@ -17,6 +17,15 @@ from driftlib._resources import DATA
 
 _PACKAGE = Path(driftlib.__file__).resolve().parent
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/System", "/Library")
+# These run a notebook, or are loaded before its reads are logged.
+_RUNNER = (
+    "__init__.py",
+    "_lazy.py",
+    "_progress.py",
+    "_watch.py",
+    "publishing/notebook.py",
+    "publishing/provenance.py",
+)
 
 
 def digest(path: Path) -> str | None:
@@ -42,11 +51,7 @@ def environment() -> dict[str, Any]:
     installed = reversed([package.metadata for package in metadata.distributions()])
     versions = {about["Name"].lower(): about["Version"] for about in installed if "Name" in about}
     versions |= {"python": platform.python_version(), "driftlib": driftlib.__version__}
-    code = _digests(
-        path
-        for path in _PACKAGE.rglob("*")
-        if path.suffix in (".py", ".html") and DATA not in path.parents
-    )
+    code = {name: hashed for name, hashed in library().items() if name.endswith((".py", ".html"))}
     downloads = os.environ.get("DRIFTLIB_DATA")
     return {
         "versions": dict(sorted(versions.items())),
@@ -58,7 +63,19 @@ def environment() -> dict[str, Any]:
     }
 
 
-def files_read(paths: Iterable[str], folder: Path) -> dict[str, str]:
+def library() -> dict[str, str | None]:
+    """Hash each file and folder of the library, without its data."""
+    paths = sorted([_PACKAGE, *_PACKAGE.rglob("*")])
+    return {name: digest(path) for path in paths if (name := _in_library(path))}
+
+
+def modules_read(paths: Iterable[str]) -> list[str]:
+    """Name those of the paths a kernel read that are the library's, as `library` does."""
+    names = (_in_library(_source(path).resolve()) for path in paths)
+    return sorted({*_RUNNER, *filter(None, names)})
+
+
+def files_read(paths: Iterable[str], folder: Path, runs: Path | None = None) -> dict[str, str]:
     """Hash those of the paths a kernel read that `environment` does not already account for.
 
     Paths inside the kernel's working `folder` are given relative to it.
@@ -71,15 +88,12 @@ def files_read(paths: Iterable[str], folder: Path) -> dict[str, str]:
         DATA,
         *_SYSTEM,
     ]
-    known += filter(None, [os.environ.get("DRIFTLIB_DATA")])
+    known += filter(None, [runs, *map(os.environ.get, ["DRIFTLIB_DATA", "DRIFTLIB_RUNS"])])
     # A notebook may itself be run from somewhere below one of these.
     covered = [Path(root).resolve() for root in known]
     covered = [root for root in covered if not folder.is_relative_to(root) or root == _PACKAGE]
     found = {}
-    for name in paths:
-        path = Path(name)
-        if path.suffix == ".pyc" and path.parent.name == "__pycache__":
-            path = Path(source_from_cache(name))
+    for path in map(_source, paths):
         real = path.resolve()
         if any(path.is_relative_to(root) or real.is_relative_to(root) for root in covered):
             continue
@@ -94,7 +108,22 @@ def unchanged(files: Mapping[str, str], folder: Path) -> bool:
     return all(digest(folder / name) == hashed for name, hashed in files.items())
 
 
-def _digests(paths: Iterable[Path], root: Path = _PACKAGE) -> dict[str, str | None]:
+def _source(path: str) -> Path:
+    """An import may open only the compiled copy of a module."""
+    try:
+        return Path(source_from_cache(path) if path.endswith(".pyc") else path)
+    except ValueError:
+        return Path(path)
+
+
+def _in_library(path: Path) -> str | None:
+    if not path.is_relative_to(_PACKAGE) or path.is_relative_to(DATA):
+        return None
+    name = path.relative_to(_PACKAGE)
+    return None if "__pycache__" in name.parts else name.as_posix()
+
+
+def _digests(paths: Iterable[Path], root: Path) -> dict[str, str | None]:
     return {
         path.relative_to(root).as_posix(): digest(path) for path in sorted(paths) if path.is_file()
     }

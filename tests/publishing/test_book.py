@@ -55,7 +55,7 @@ def test_only_what_changed_runs_again_and_a_warning_keeps_the_old_site(
     assert "Traceback" not in messages
     assert (out / "html/notebooks/one.html").read_text() == page
 
-    edited = provenance.environment() | {"library": "edited"}
+    edited = provenance.environment() | {"data": "edited"}
     monkeypatch.setattr(provenance, "environment", lambda: edited)
     (root / "_config.yml").write_text(settings)
     make_notebook(root / "notebooks/two.ipynb", "x: int = 6", "print(x * 1111)")

@@ -1,13 +1,22 @@
-"""Runs inside a kernel, and logs the files and folders that the notebook reads."""
+"""Logs the files and folders that a notebook reads, the library's own modules among them.
+
+Importing driftlib starts it, if the environment names a log. Workers and nested kernels inherit
+that variable, so whichever process runs the library for a notebook writes to the notebook's log.
+"""
 
 import os
 import sys
 from traceback import walk_stack
 from typing import Any
 
+LOGS = "DRIFTLIB_READS"  # paths, joined as in PATH
 
-def start(log: str) -> None:
-    descriptor = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+
+def start() -> None:
+    logs = [*filter(os.path.isfile, os.environ.get(LOGS, "").split(os.pathsep))]
+    if not logs:
+        return
+    descriptors = [os.open(log, os.O_WRONLY | os.O_APPEND) for log in logs]
     seen = set()
 
     def note(event: str, args: tuple[Any, ...]) -> None:
@@ -20,7 +29,8 @@ def start(log: str) -> None:
         if path in seen or (_searching_for_modules(path) if listing else os.path.isdir(path)):
             return
         seen.add(path)
-        os.write(descriptor, os.fsencode(path) + b"\0")
+        for descriptor in descriptors:
+            os.write(descriptor, os.fsencode(path) + b"\0")
 
     sys.addaudithook(note)
 
