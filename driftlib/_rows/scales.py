@@ -134,6 +134,13 @@ class SparseScales(NamedTuple):
         columns, none = np.flatnonzero(weights), np.zeros(0)
         return cls(columns, centred=none > 0, centre=none, scale=none, idf=weights[columns])
 
+    def standardised_dense(self, rows: sparse.csr_matrix) -> np.ndarray:
+        """The same as :meth:`standardised`, and quicker for few columns."""
+        with np.errstate(over="ignore"):
+            return np.clip(
+                (rows.toarray()[:, self.columns] - self.centre) / self.scale, -CLIP, CLIP
+            )
+
     def standardised(self, rows: sparse.csr_matrix) -> sparse.csr_matrix:
         rows = rows[:, self.columns].astype(np.float64)
         if self.centred.any():

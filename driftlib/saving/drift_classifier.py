@@ -22,6 +22,7 @@ def write(model: DriftClassifier) -> Record:
         "changes": [_write_change(change, model.classes_.tolist()) for change in model.changes_],
         "features": [_write_part(part) for part in model._features_.parts],
         "voters": {"weights": model._voters_, "errors": model._vote_.errors},
+        "alphas": model._alphas_,
         "calibration_losses": model._vote_.log_losses,
         "local_voters": model._local_ and _write_local(model._local_),
         "residual_products": model._blend_.products,
@@ -46,6 +47,11 @@ def read(model: DriftClassifier, record: Record) -> None:
     width = vectors.plain.shape[1] + vectors.nonlinear.shape[1] + 1
     weights = record["voters"]["weights"]
     model._voters_ = numbers(weights, None, None, width, dtype=weights.dtype)
+    model._alphas_ = alphas = record.get("alphas")  # without them, the next fit starts from 0
+    if alphas is not None:
+        shape = len(store.batches), None, weights.shape[1]
+        model._alphas_ = numbers(alphas, *shape, dtype=np.float32)
+        require((alphas >= 0).all(), "the dual variables")
     errors = numbers(record["voters"]["errors"], len(weights))
     losses = numbers(record["calibration_losses"], len(Vote.among(1).log_losses))
     model._vote_ = Vote(errors, losses)

@@ -104,8 +104,9 @@ def assert_same(one, other):
     if isinstance(one, np.ndarray):
         np.testing.assert_array_equal(one, other, strict=True)
     elif isinstance(one, dict):
-        assert one.keys() == other.keys()
-        for name in one.keys() - {"key"}:  # a digest for sharing work, not knowledge
+        names = one.keys() - {"key"}  # a digest for sharing work, made when needed
+        assert names == other.keys() - {"key"}
+        for name in names:
             assert_same(one[name], other[name])
     elif isinstance(one, list | tuple):
         assert type(one) is type(other)

@@ -101,6 +101,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     _evidence_: np.ndarray  # for the cut at each start
     _trained_classes_: np.ndarray  # those among the remembered rows
     _voters_: np.ndarray  # weights by voter, target and column
+    _alphas_: np.ndarray | None  # of the remembered rows, to start the next SVMs from
     _vote_: Vote
     _local_: LocalVoters | None  # texts have none
     _blend_: Blend
@@ -161,6 +162,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             self._starts_, self._evidence_ = np.array([0]), np.zeros(1)
             self._losses_ = np.full(new.rows.size, np.nan)
             self._left_out_ = np.zeros(new.rows.size, dtype=bool)
+            self._alphas_ = None
             self._refit([], new.batch)
             self._vote_, self._blend_ = Vote.among(len(self._voters_)), Blend.new()
             return self
@@ -188,6 +190,8 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         n_changes = len(self.changes_)
         self._store_, self._losses_ = store.only(keep), joined(self._losses_, losses)
         self._left_out_ = joined(self._left_out_, np.zeros(new.rows.size, bool)) | spared[keep]
+        if self._alphas_ is not None:
+            self._alphas_ = joined(self._alphas_, np.zeros((new.rows.size, 1, 1)))
         self._refit(list(map(joined, self._projections_, fresh.projections)), new.batch)
         changed = len(self.changes_) > n_changes
         if changed:  # the batch shows who guessed the new concept, not who had learned the old
@@ -274,8 +278,11 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         design, store, batches = self._design, self._store_, self._store_.batches
         self._features_, vectors = fit_features(store.rows, guesses)
         self._projections_ = vectors.projections
-        self._trained_classes_, codes = np.unique(store.labels, return_inverse=True)
-        targets = np.where(codes[:, None] == np.arange(len(self._trained_classes_)), 1.0, -1.0)
+        classes, codes = np.unique(store.labels, return_inverse=True)
+        if self._alphas_ is not None and not np.array_equal(classes, self._trained_classes_):
+            self._alphas_ = None
+        self._trained_classes_ = classes
+        targets = np.where(codes[:, None] == np.arange(len(classes)), 1.0, -1.0)
         targets = targets[:, 1:] if targets.shape[1] == 2 else targets
 
         cuts = self._starts_, self._evidence_
@@ -290,7 +297,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             self._unrest_ += (segments.newest_differs - self._unrest_) / _UNREST_BATCHES
         self._starts_, self._evidence_ = segments.starts, segments.evidence
         products = covariance(segments.coefs, vectors.compact)
-        self._voters_, concepts = train(
+        self._voters_, concepts, self._alphas_ = train(
             vectors,
             targets,
             segments,
@@ -300,6 +307,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             just_cut=segments.starts[-1] == batches[-1],
             remember=self.remember,
             design=design,
+            alphas=self._alphas_,
         )
 
         self.batch_weights_ = np.zeros(batches[-1] + 1)

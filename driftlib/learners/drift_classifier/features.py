@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,11 +17,13 @@ _COMPONENTS, _BROAD_COMPONENTS, _PROBE_COMPONENTS = 64, 16, 20
 _MOST_POINT_COLUMNS = 256  # of a wider part, trees and neighbours see the first components
 _FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
 
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix  # dense if the rows are narrow
+
 
 class Vectors(NamedTuple):
     """Views of the same rows."""
 
-    plain: sparse.csr_matrix  # one column per word or input column, rows of about unit length
+    plain: Matrix  # one column per word or input column, rows of about unit length
     nonlinear: np.ndarray  # latent components of wide rows, or radial features of narrow ones
     compact: np.ndarray  # the few columns in which concepts are compared
     points: np.ndarray  # what trees and neighbours see
@@ -41,15 +43,17 @@ class Part:
     scales: SparseScales  # words use only its columns and idf
     basis: np.ndarray  # columns by components, or by random frequencies
 
-    def scaled(self, blocks: Blocks) -> sparse.csr_matrix:
+    def scaled(self, blocks: Blocks) -> Matrix:
         rows = _side_by_side(blocks, self.sources)
+        if not self.is_wide:
+            return self.scales.standardised_dense(rows)
         if self.sources != ("words",):
             return self.scales.standardised(rows)
         rows = rows[:, self.scales.columns].astype(np.float64)
         rows.data = 1 + np.log(rows.data)
         return rows
 
-    def vectors(self, scaled: sparse.csr_matrix) -> Vectors:
+    def vectors(self, scaled: Matrix) -> Vectors:
         ones = np.ones((scaled.shape[0], 1))
         if self.is_wide:
             latent = _weighted(scaled, self.scales.idf) @ self.basis
@@ -60,12 +64,11 @@ class Part:
             is_small = self.sources != ("words",) and plain.shape[1] <= _MOST_POINT_COLUMNS
             points = plain.toarray() if is_small else compact[:, :-1].astype(np.float32)
             return Vectors(plain, nonlinear * 0.5**0.5, compact, points, [latent])
-        plain = (scaled / np.sqrt(max(1, len(self.scales.columns)))).astype(np.float32)
+        plain = (scaled / np.sqrt(max(1, len(self.scales.columns)))).astype(np.float32, order="C")
         angles = plain @ self.basis
         nonlinear = np.hstack([np.cos(angles), np.sin(angles)]) / angles.shape[1] ** 0.5
-        points = plain.toarray()
-        compact = np.hstack([points, ones, nonlinear[:, ::2]])
-        return Vectors(plain, nonlinear, compact, points, [points[:, :0]])
+        compact = np.hstack([plain, ones, nonlinear[:, ::2]])
+        return Vectors(plain, nonlinear, compact, plain, [plain[:, :0]])
 
     @property
     def n_nonlinear(self) -> int:
@@ -166,7 +169,7 @@ def _joined(parts: list[Vectors]) -> Vectors:
     if len(parts) == 1:
         return parts[0]
     return Vectors(
-        plain=sparse.hstack([part.plain for part in parts], format="csr"),
+        plain=sparse.hstack([sparse.csr_matrix(part.plain) for part in parts], format="csr"),
         nonlinear=np.hstack([part.nonlinear for part in parts]),
         compact=np.hstack([part.compact for part in parts]),
         points=np.hstack([part.points for part in parts]),

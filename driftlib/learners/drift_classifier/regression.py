@@ -73,7 +73,7 @@ def infer(
         means = np.array(known)
         steps = means - means[-1]
         steps[-1] = means[-1] * _RESCALING**0.5
-        steps = np.hstack(list(steps))
+        steps = _side_by_side(steps)
         along = steps @ steps.T / max(1, len(known) - 1)
         covariances = _ALONG * along + _ACROSS * PRIOR_VARIANCE * identity + last_uncertainty
     else:
@@ -86,7 +86,7 @@ def infer(
     n_means, n_columns, n_targets = means.shape
 
     # Axes: covariance, compact column, and mean by target.
-    centres, moments = np.hstack(list(means)), np.tile(sums.moment, n_means)
+    centres, moments = _side_by_side(means), np.tile(sums.moment, n_means)
     fitted = sums.gram @ centres
     pulls = (moments - fitted) / noise
     posteriors, log_determinants = _posteriors(covariances, sums.gram / noise)
@@ -103,6 +103,10 @@ def infer(
     coef += np.einsum("m,mkt->kt", weights.sum(axis=0), means)
     likeliest = shares.sum(axis=1).argmax()
     return Concept(coef, posteriors[likeliest], logs.max() + np.log(shares.sum()))
+
+
+def _side_by_side(matrices: np.ndarray) -> np.ndarray:
+    return matrices.swapaxes(0, 1).reshape(matrices.shape[1], -1)
 
 
 def _posteriors(priors: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

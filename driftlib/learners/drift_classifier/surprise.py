@@ -36,11 +36,14 @@ class Record(NamedTuple):
     def rows(self, which: slice | np.ndarray) -> "Record":
         return Record(*(part[which] for part in self))
 
-    def shown(self) -> "Record":
-        return self.rows(self.targets[:, 0] != 0)
+    @property
+    def shown(self) -> np.ndarray:
+        return self.targets[:, 0] != 0
 
     def without(self, rows: np.ndarray) -> "Record":
         """Leave rows out by zeros, so that every row keeps its place."""
+        if not rows.any():
+            return self
         kept = ~rows[:, None]
         return self._replace(compact=self.compact * kept, targets=self.targets * kept)
 
@@ -64,14 +67,14 @@ def is_one_off(record: Record, batch: int) -> bool:
 
     A second such batch in a row is no one-off: that kind of row may have come to stay.
     """
-    rows = record.rows(record.batches == batch).shown()
-    earlier = record.rows(record.batches < batch)
-    before = earlier.shown().rows(slice(-_RECENT_ROWS, None))
-    if not len(rows.codes) or not len(before.codes) or before.batches[-1] < earlier.batches[-1]:
+    batches, shown = record.batches, record.shown
+    rows, n_earlier = record.rows(shown & (batches == batch)), np.searchsorted(batches, batch)
+    before = np.flatnonzero(shown[:n_earlier])[-_RECENT_ROWS:]
+    if not len(rows.codes) or not len(before) or batches[before[-1]] < batches[n_earlier - 1]:
         return False
-    chance = np.mean(before.codes == rows.codes[0]) ** len(rows.codes)
+    chance = np.mean(record.codes[before] == rows.codes[0]) ** len(rows.codes)
     is_one_class = np.ptp(rows.codes) == 0 and chance < _UNUSUAL
-    return is_one_class or _shift(rows.compact, before.compact) > _ONE_TOPIC
+    return is_one_class or _shift(rows.compact, record.compact[before]) > _ONE_TOPIC
 
 
 def most_evidence(record: Record, first: int, cut: int, changes: np.ndarray) -> float:
@@ -79,26 +82,26 @@ def most_evidence(record: Record, first: int, cut: int, changes: np.ndarray) -> 
 
     ``changes`` are the batches whose losses were high for a known reason.
     """
-    record = record.shown()
-    batches = record.batches
-    before, tail = record.compact[(batches >= first) & (batches < cut)], record.rows(batches >= cut)
+    batches, shown = record.batches, record.shown
+    before = record.compact[shown & (batches >= first) & (batches < cut)]
+    tail = record.rows(shown & (batches >= cut))
     if not len(before) or len(tail.codes) < _LEAST_ROWS:
         return _NONE
     starts = np.unique(tail.batches, return_index=True)[1]
     mixed = np.minimum.reduceat(tail.codes, starts) < np.maximum.reduceat(tail.codes, starts)
     if mixed.all() and len(tail.codes) >= FEW_ROWS and not _shift(tail.compact, before):
         return np.inf
-    usual = record.rows((batches < cut) & ~np.isin(batches, changes))
-    return _surprise(*(part.rows(~np.isnan(part.losses)) for part in (tail, usual)))
+    usual = shown & (batches < cut) & ~np.isin(batches, changes) & ~np.isnan(record.losses)
+    return _surprise(tail.rows(~np.isnan(tail.losses)), record.codes[usual], record.losses[usual])
 
 
-def _surprise(tail: Record, usual: Record) -> float:
+def _surprise(tail: Record, usual_codes: np.ndarray, usual_losses: np.ndarray) -> float:
     """Compare the losses class by class, so that more rows of a hard class are no surprise."""
     if not len(tail.codes):  # their labels came late
         return np.inf
-    n_classes = max(tail.codes.max(), usual.codes.max(initial=0)) + 1
-    n_usual = np.bincount(usual.codes, minlength=n_classes)
-    expected = np.bincount(usual.codes, usual.losses, n_classes) / np.maximum(n_usual, 1)
+    n_classes = max(tail.codes.max(), usual_codes.max(initial=0)) + 1
+    n_usual = np.bincount(usual_codes, minlength=n_classes)
+    expected = np.bincount(usual_codes, usual_losses, n_classes) / np.maximum(n_usual, 1)
     # Once the learner has adapted, later rows hide the surprise, so try every end of the tail.
     ends = np.unique(tail.batches, return_inverse=True)[1]
     sizes, losses = np.zeros((2, ends[-1] + 1, n_classes))
@@ -112,7 +115,7 @@ def _surprise(tail: Record, usual: Record) -> float:
 
 def _shift(rows: np.ndarray, before: np.ndarray) -> float:
     """Return the squared Mahalanobis distance of the means, less the most that chance explains."""
-    both = np.vstack([before, rows]).astype(np.float64)
+    both = np.vstack([before, rows], dtype=np.float64)
     both -= both.mean(axis=0)
     strengths, directions = np.linalg.eigh(both.T @ both / len(both))
     strong = strengths > max(1e-3 * strengths[-1], 1e-12)

@@ -1,6 +1,6 @@
 """Trains the classifiers that vote."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Trained(NamedTuple):
 
     voters: np.ndarray  # voter, target, column
     concepts: np.ndarray  # segment, target, column
+    alphas: np.ndarray  # row, SVM, target: the dual variables, for the next fit to start from
 
 
 def train(
@@ -32,6 +33,7 @@ def train(
     just_cut: bool,
     remember: bool,
     design: Design,
+    alphas: np.ndarray | None,
 ) -> Trained:
     """Fit one SVM to all segments, and for narrow rows a second without the nonlinear features.
 
@@ -59,12 +61,14 @@ def train(
         readings, kinds = readings[:1], kinds[:1]
 
     places = np.pad(places, [(first, 0), (0, 0)])
-    mixtures, weights = (np.repeat(part, segments.sizes, axis=0) for part in (places, weights))
-    fits = [
-        _fit(vectors, nonlinear, targets, mixtures, weights * row_weights) for nonlinear in kinds
-    ]
+    costs = np.repeat(weights, segments.sizes) * row_weights / PENALTY
+    if alphas is None or alphas.shape[1] != len(kinds):
+        alphas = np.zeros((len(targets), len(kinds), targets.shape[1]))
+    problem = places, segments.sizes, targets, costs
+    solved = [_fit(vectors, kind, *problem, alphas[:, at]) for at, kind in enumerate(kinds)]
+    fits, duals = zip(*solved, strict=True)
     voters = [reading @ fit for fit in fits for reading in readings]
-    return Trained(np.array(voters), (places @ fits[0]).swapaxes(0, 1))
+    return Trained(np.array(voters), (places @ fits[0]).swapaxes(0, 1), np.stack(duals, axis=1))
 
 
 def scores_of(weights: np.ndarray, vectors: Vectors) -> np.ndarray:
@@ -76,19 +80,11 @@ def scores_of(weights: np.ndarray, vectors: Vectors) -> np.ndarray:
     return np.hstack([-scores, scores]) if len(weights) == 1 else scores
 
 
-def _fit(
-    vectors: Vectors,
-    nonlinear: bool,
-    targets: np.ndarray,
-    mixtures: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
-    """Return weights by target, shared classifier and column."""
-    ones = np.ones((len(targets), 1), dtype=np.float32)
-    dense = np.hstack([vectors.nonlinear, ones]) if nonlinear else ones
-    costs = weights / PENALTY
-    fits = np.array([solve(vectors.plain, dense, mixtures, signs, costs) for signs in targets.T])
+def _fit(vectors: Vectors, nonlinear: bool, *problem: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Solve with or without the nonlinear features. Without, they get weights of 0."""
+    ones = np.ones((len(vectors.nonlinear), 1), dtype=np.float32)
     if nonlinear:
-        return fits
+        return solve(vectors.plain, np.hstack([vectors.nonlinear, ones]), *problem)
+    fits, alphas = solve(vectors.plain, ones, *problem)
     unused = np.zeros((*fits.shape[:2], vectors.nonlinear.shape[1]), dtype=fits.dtype)
-    return np.concatenate([fits[..., :-1], unused, fits[..., -1:]], axis=2)
+    return np.concatenate([fits[..., :-1], unused, fits[..., -1:]], axis=2), alphas

@@ -93,6 +93,10 @@ def test_each_local_voter_counts_and_together_they_beat_the_svms_on_a_board():
     rng = np.random.default_rng(0)
     stream = Stream([board(rng, side=4) for _ in range(12)])
     learners = {name: Ablated(design) for name, design in LOCAL_ABLATIONS.items()}
-    errors = error_table(evaluate(learners, stream))["stream"]
-    assert errors.is_unique
+    result = evaluate(learners, stream, keep_learners=True)
+    chances = {
+        model.predict_proba(stream[0].X + 0.01).sum(0)[0] for [model] in result.learners.values()
+    }
+    assert len(chances) == len(learners)
+    errors = error_table(result)["stream"]
     assert errors["everything"] < 0.7 * errors["SVMs alone"]

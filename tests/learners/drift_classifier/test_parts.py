@@ -10,19 +10,26 @@ from driftlib.learners.drift_classifier.design import PRIOR_VARIANCE
 from driftlib.learners.drift_classifier.solver import solve
 
 
-def test_the_solver_agrees_with_liblinear_on_the_expanded_rows():
+@pytest.mark.parametrize("is_sparse", [True, False])
+@pytest.mark.parametrize("start", [0, 3])
+def test_the_solver_agrees_with_liblinear_on_the_expanded_rows(is_sparse, start):
     rng = np.random.default_rng(0)
-    plain = sparse.random(80, 6, density=0.4, format="csr", dtype=np.float32, random_state=0)
-    dense, mixtures = rng.normal(size=(80, 3)), rng.normal(size=(80, 2))
-    signs = np.sign(dense[:, 0] * mixtures[:, 0] + 0.3 * rng.normal(size=80))
-    costs = rng.choice([0, 0.5, 2], 80)
-    ours = solve(plain, dense, mixtures, signs, costs, tolerance=1e-6, max_passes=10_000)
+    plain = sparse.random(200, 6, density=0.4, format="csr", dtype=np.float32, random_state=0)
+    dense, places, sizes = rng.normal(size=(200, 3)), rng.normal(size=(4, 2)), [90, 1, 9, 100]
+    mixtures = np.repeat(places, sizes, axis=0)
+    targets = np.sign(dense[:, :2] * mixtures + 0.3 * rng.normal(size=(200, 2)))
+    costs, start = rng.choice([0, 0.5, 2], 200), start * rng.random((200, 2))
+    rows = plain if is_sparse else plain.toarray()
+    ours, alphas = solve(rows, dense, places, sizes, targets, costs, start, 1e-6, 10_000)
 
     X = np.hstack([plain.toarray(), dense])
     expanded = np.hstack([X * mixtures[:, [0]], X * mixtures[:, [1]]])
-    theirs = LinearSVC(C=0.5, fit_intercept=False, tol=1e-10).fit(expanded, signs, costs).coef_[0]
-    assert np.abs(theirs).max() > 1
-    assert ours.ravel() == pytest.approx(theirs, abs=1e-3)
+    for weights, alpha, signs in zip(ours, alphas.T, targets.T, strict=True):
+        theirs = LinearSVC(C=0.5, fit_intercept=False, tol=1e-10).fit(expanded, signs, costs)
+        assert np.abs(theirs.coef_).max() > 1
+        assert weights.ravel() == pytest.approx(theirs.coef_[0], abs=1e-3)
+        slack = np.maximum(1 - signs * theirs.decision_function(expanded), 0)
+        assert alpha == pytest.approx(costs * slack, abs=5e-3)
 
 
 def test_the_evidence_is_that_of_a_gaussian_process():
