@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from driftlib import _progress
 from driftlib._sharing import sharing
 from driftlib.evaluation import Result, evaluate, plots
+from driftlib.evaluation.parallel import in_processes
 from driftlib.experiments import topics, transduction
 from driftlib.experiments.klinkenberg_claims import OTHER_COSTS, Evidence
 from driftlib.experiments.paired import seeds, vectors
@@ -32,13 +32,14 @@ def gather(
     seed: int = 0,
     experiments: Callable[[int], Experiments] | None = None,
     progress: bool = False,
+    n_jobs: int = 1,
 ) -> Evidence:
     """Run every experiment once per seed.
 
     ``experiments`` makes those of a seed. Its first is the paper's strategies on A, B and C.
     """
     make = experiments or _experiments
-    done = [_one_run(make(run)) for run in _progress.bar(seeds(runs, seed), progress)]
+    done = in_processes(lambda run: _one_run(make(run)), seeds(runs, seed), n_jobs, progress)
     errors, probes = zip(*done, strict=True)
     rows = pd.concat([table.assign(run=run) for run, table in enumerate(errors)])
     return Evidence(rows.assign(error=100 * rows["errors"] / rows["size"]), pd.DataFrame(probes))

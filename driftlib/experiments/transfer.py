@@ -6,10 +6,10 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
-from driftlib import _progress
 from driftlib._validation import is_text
 from driftlib.evaluation import plots
 from driftlib.evaluation.comparison import Comparison
+from driftlib.evaluation.parallel import in_processes
 from driftlib.experiments.drift_classifier import OURS, PAPER_STRATEGIES
 from driftlib.experiments.transfer_peers import grids
 from driftlib.experiments.tuning import Grids, Ladder, search
@@ -58,13 +58,17 @@ def run(streams: dict[str, Stream], max_batches: int, seed: int) -> pd.DataFrame
 
 
 def best_settings(
-    line_up: Callable[[Stream], Grids], streams: dict[str, Stream], progress: bool = False
+    line_up: Callable[[Stream], Grids],
+    streams: dict[str, Stream],
+    progress: bool = False,
+    n_jobs: int = 1,
 ) -> pd.DataFrame:
     """Return the error of each learner's best setting on each stream, and that setting."""
+    found = in_processes(lambda it: search(line_up(it), it), streams.values(), n_jobs, progress)
     rows = [
         {"stream": name, "learner": learner, "setting": setting, "error": error}
-        for name, stream in _progress.bar(streams.items(), progress)
-        for learner, (setting, error) in search(line_up(stream), stream).items()
+        for name, best in zip(streams, found, strict=True)
+        for learner, (setting, error) in best.items()
     ]
     return pd.DataFrame(rows)
 
