@@ -54,6 +54,19 @@ def measure(work: Callable[[], Any], repeats: int = 1) -> Measured:
     return measured
 
 
+def in_turns(
+    one: Callable[[], Any], other: Callable[[], Any], turns: int, clock: str = "cpu"
+) -> tuple[Measured, Measured]:
+    """Take turns, as the machine's speed wanders, and return the pair with the median ratio."""
+
+    def ratio(pair: tuple[Measured, Measured]) -> float:
+        return getattr(pair[1], clock) / getattr(pair[0], clock)
+
+    pairs = [(measure(one), measure(other)) for _ in range(turns)]
+    print("Ratios by turn:", *(f"{ratio(pair):.2f}" for pair in pairs))
+    return sorted(pairs, key=ratio)[turns // 2]
+
+
 def warm_up() -> None:
     """Load the compiled code and the stories, and name the machine."""
     count_words("b2b")

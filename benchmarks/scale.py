@@ -9,6 +9,7 @@ here is half the words of one story and half of another of the same topic.
 
 import sys
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -20,6 +21,7 @@ from measure import measure, warm_up
 from driftlib import DriftSVM, LtcVectorizer, WeightedSVM, evaluate
 from driftlib.strategies import AdaptiveWindow, History
 from driftlib.streams import Stream, scenario
+from driftlib.svm.gram import SHARED_ROWS
 
 
 def blended(n_batches: int, size: int, period: int) -> Stream:
@@ -79,23 +81,27 @@ def growth() -> None:
 
 
 def screening() -> None:
-    """Search as if histories were long from the second batch on, with and without giving up."""
-    streams = [scenario(name, seed) for name in "ABC" for seed in range(10)]
+    """Search with and without giving up on clear losers, on easy and hard text, by both loops."""
 
-    def choices() -> np.ndarray:
+    def choices(keep_words: float, C: float) -> np.ndarray:
         chosen = []
-        for stream in streams:
-            models = DriftSVM("adaptive_window"), DriftSVM("global_weights")
-            for batch, model in product(stream, models):
+        for name, seed in product("ABC", range(100, 105)):
+            models = DriftSVM("adaptive_window", C), DriftSVM("global_weights", C)
+            for batch, model in product(scenario(name, seed, keep_words), models):
                 chosen.append(model.partial_fit(batch.X, batch.y).batch_weights_.sum())
         return np.array(chosen)
 
-    with patch("driftlib.svm.gram.SHARED_ROWS", 130):
-        quick = measure(choices)
-        with patch.object(History, "_clearly_worse", lambda *args: False):
-            full = measure(choices)
-    print(f"Giving up on clear losers {quick}\nFinishing every fit       {full}")
-    print(f"{(quick.value != full.value).sum()} of {len(full.value)} choices differ")
+    cases = [*product([SHARED_ROWS], (1.0, 0.3), (1000, 1)), (130, 1.0, 1000)]
+    for shared_rows, keep_words, C in cases:
+        with patch("driftlib.svm.gram.SHARED_ROWS", shared_rows):
+            quick = measure(partial(choices, keep_words, C))
+            with patch.object(History, "_clearly_worse", lambda *args: False):
+                full = measure(partial(choices, keep_words, C))
+        print(
+            f"Gram of {shared_rows} rows, {keep_words:.0%} of words, C = {C}: "
+            f"{(quick.value != full.value).sum()} of {len(full.value)} choices differ, "
+            f"{quick.cpu:.0f} s against {full.cpu:.0f} s"
+        )
 
 
 def flat() -> None:

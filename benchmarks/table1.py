@@ -1,13 +1,14 @@
 """Table 1, from text to table: driftlib beside the same experiment on scikit-learn's SVC.
 
-python benchmarks/table1.py [--scenarios A] [--trials 4] [--skip-sparse]
+python benchmarks/table1.py [--scenarios A] [--trials 4] [--skip-sparse] [--two-cores]
 """
 
 import argparse
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from measure import measure, warm_up
+import pandas as pd
+from measure import in_turns, warm_up
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
@@ -77,16 +78,10 @@ def one_step(X: sparse.csr_matrix, y: np.ndarray, size: int, precomputed: bool) 
     return [fit(tuple(weights))[1][-1] for weights in strategies]
 
 
-def two_cores(turns: int = 9) -> None:
-    """Take turns, as the machine's speed wanders, and report the pair with the median ratio."""
-    pairs = [
-        [measure(lambda jobs=jobs: table1(n_jobs=jobs)) for jobs in (1, 2)] for _ in range(turns)
-    ]
-    pairs.sort(key=lambda pair: pair[0].wall / pair[1].wall)
-    one, two = pairs[turns // 2]
+def two_cores() -> None:
+    two, one = in_turns(partial(table1, n_jobs=2), partial(table1, n_jobs=1), 5, "wall")
     print(f"{'whole table, one core':24}{one}")
     print(f"{'whole table, two cores':24}{two} {one.wall / two.wall:6.2f}x in wall time")
-    print("All turns:", *(f"{one.wall / two.wall:.2f}" for one, two in pairs))
     assert one.value.equals(two.value)
 
 
@@ -95,6 +90,7 @@ def main() -> None:
     parser.add_argument("--scenarios", default="ABC")
     parser.add_argument("--trials", type=int, default=1)
     parser.add_argument("--skip-sparse", action="store_true", help="it takes minutes a stream")
+    parser.add_argument("--two-cores", action="store_true", help="only the whole table, on 1 and 2")
     args = parser.parse_args()
     warm_up()
 
@@ -103,16 +99,18 @@ def main() -> None:
         errors = [[scikit_learn_errors(run, precomputed) for run in same] for same in runs]
         return np.mean(errors, axis=1).ravel()
 
-    ours = measure(lambda: run_scenarios(args.scenarios, trials=args.trials).summary(), repeats=2)
-    print(f"{'driftlib':24}{ours}")
-    for name, precomputed in [("SVC, precomputed Gram", True), ("SVC, sparse", False)]:
-        if precomputed or not args.skip_sparse:
-            peer = measure(lambda precomputed=precomputed: theirs(precomputed))
-            gap = np.abs(peer.value - ours.value["error"]).max()
-            print(f"{name:24}{peer} {peer.cpu / ours.cpu:6.1f}x, errors within {gap:.2%}")
-            assert gap <= 0.003
+    def driftlib() -> pd.Series:
+        return run_scenarios(args.scenarios, trials=args.trials).summary()["error"]
 
-    two_cores()
+    if args.two_cores:
+        return two_cores()
+    peers = [("SVC, precomputed Gram", True, 5), ("SVC, sparse", False, 1)]
+    for name, precomputed, turns in peers[: 1 if args.skip_sparse else 2]:
+        ours, peer = in_turns(driftlib, partial(theirs, precomputed), turns)
+        gap = np.abs(peer.value - ours.value).max()
+        print(f"{'driftlib':24}{ours}")
+        print(f"{name:24}{peer} {peer.cpu / ours.cpu:6.1f}x, errors within {gap:.2%}")
+        assert gap <= 0.003
 
 
 if __name__ == "__main__":
