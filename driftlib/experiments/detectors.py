@@ -4,11 +4,13 @@ river is imported only when a detector is made: the rest of the library does not
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from driftlib.evaluation.parallel import in_processes
 from driftlib.experiments.drift_classifier import Ablated, learn
 from driftlib.learners.drift_classifier.design import Design
 from driftlib.streams import Stream
@@ -68,16 +70,21 @@ def delays(alarms: Sequence[int], changes: Sequence[int]) -> list[int]:
 
 
 def alarm_table(
-    watchers: Mapping[str, Callable[[Stream], list[int]]], streams: Iterable[Stream]
+    watchers: Mapping[str, Callable[[Stream], list[int]]],
+    streams: Iterable[Stream],
+    n_jobs: int = 1,
+    progress: bool = False,
 ) -> pd.DataFrame:
     """Sum up each watcher's alarms, on streams with known changes and on those with none."""
-    rows = []
-    for stream in streams:
-        for name, watch in watchers.items():
-            alarms = watch(stream)
-            found = delays(alarms, stream.changes)
-            false = "other alarms" if stream.changes else "alarms without drift"
-            counts = {"changes": len(stream.changes), "found": len(found), "delay": sum(found)}
-            rows.append({"watcher": name, **counts, false: len(alarms) - len(found)})
+
+    def count(task: tuple[Stream, str]) -> dict[str, Any]:
+        stream, name = task
+        alarms = watchers[name](stream)
+        found = delays(alarms, stream.changes)
+        false = "other alarms" if stream.changes else "alarms without drift"
+        counts = {"changes": len(stream.changes), "found": len(found), "delay": sum(found)}
+        return {"watcher": name, **counts, false: len(alarms) - len(found)}
+
+    rows = in_processes(count, product(streams, watchers), n_jobs, progress)
     table = pd.DataFrame(rows).groupby("watcher", sort=False).sum().astype(int).rename_axis(None)
     return table.assign(delay=table["delay"] / table["found"])
