@@ -9,6 +9,8 @@ import ast
 import inspect
 import json
 import re
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -175,3 +177,8 @@ if __name__ == "__main__":
         for part, entries in surface().items()
     )
     print("{" + ",\n".join(parts) + "}")  # an entry a line
+
+
+def test_a_package_still_has_its_modules_as_attributes():
+    code = "import driftlib.streams as s; s.datasets.DATASETS, s.files.reader.read_stream"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
