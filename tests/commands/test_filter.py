@@ -72,7 +72,7 @@ def test_a_separate_file_is_scored_as_in_memory_in_any_order(run, learner):
 )
 def test_late_labels_join_their_batch_and_cost_no_accuracy(run, batches):
     run("train", pd.concat(WEEKS[:12]), f"{INPUTS} {batches}")
-    timely = table(run("predict", pd.concat(WEEKS[12:16])))["prediction"]
+    timely = table(run("predict", pd.concat(WEEKS[12:16])))
     run(
         "train",
         pd.concat([*WEEKS[:7], WEEKS[7].assign(urgent=""), *WEEKS[8:12]]),
@@ -81,11 +81,14 @@ def test_late_labels_join_their_batch_and_cost_no_accuracy(run, batches):
     assert remembered()[7] == 0
     run("update", WEEKS[7])  # of the earlier concept
     assert remembered() == [50] * 12
-    late, truth = table(run("predict", pd.concat(WEEKS[12:16])))["prediction"], TICKETS[600:800]
-    accuracies = [np.mean(found == truth["urgent"].to_numpy()) for found in (timely, late)]
-    assert accuracies[0] > 0.85 and accuracies[1] >= accuracies[0] - 0.005 - 1e-9
+    late, truth = table(run("predict", pd.concat(WEEKS[12:16]))), TICKETS[600:800]["urgent"]
+    # By probabilities, as a few tickets are so near 0.5 that their label turns on the tolerance.
+    chances = [found["probability_yes"].to_numpy() for found in (timely, late)]
+    squared_errors = [np.mean((each - (truth == "yes")) ** 2) for each in chances]
+    assert np.mean(timely["prediction"] == truth.to_numpy()) > 0.85
+    assert squared_errors[1] < squared_errors[0] + 0.001
     # Not all alike: the voters earned their shares on predictions made without that week.
-    assert np.mean(timely == late) >= 0.98
+    assert np.mean(timely["prediction"] == late["prediction"]) >= 0.98
 
 
 @pytest.mark.parametrize("flags", [WEEKLY, f"{INPUTS} --batch-size 50"])
