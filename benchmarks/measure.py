@@ -67,6 +67,15 @@ def in_turns(
     return sorted(pairs, key=ratio)[turns // 2]
 
 
+def around(quick: Callable[[], Any], slow: Callable[[], Any]) -> tuple[Measured, Measured]:
+    """Run the slow side once, and take the median of seven quick runs from before and after it."""
+    runs = [measure(quick) for _ in range(4)]
+    once = measure(slow)
+    runs += [measure(quick) for _ in range(3)]
+    print("CPU seconds of the quick side:", *(f"{run.cpu:.2f}" for run in runs))
+    return sorted(runs, key=lambda run: run.cpu)[3], once
+
+
 def warm_up() -> None:
     """Load the compiled code and the stories, and name the machine."""
     count_words("b2b")

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from measure import in_turns, warm_up
+from measure import around, in_turns, warm_up
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
@@ -104,9 +104,10 @@ def main() -> None:
 
     if args.two_cores:
         return two_cores()
-    peers = [("SVC, precomputed Gram", True, 5), ("SVC, sparse", False, 1)]
-    for name, precomputed, turns in peers[: 1 if args.skip_sparse else 2]:
-        ours, peer = in_turns(driftlib, partial(theirs, precomputed), turns)
+    five_turns = partial(in_turns, turns=5)
+    peers = [("SVC, precomputed Gram", True, five_turns), ("SVC, sparse", False, around)]
+    for name, precomputed, compare in peers[: 1 if args.skip_sparse else 2]:
+        ours, peer = compare(driftlib, partial(theirs, precomputed))
         gap = np.abs(peer.value - ours.value).max()
         print(f"{'driftlib':24}{ours}")
         print(f"{name:24}{peer} {peer.cpu / ours.cpu:6.1f}x, errors within {gap:.2%}")
