@@ -23,6 +23,7 @@ sphinx:
   config:
     # Given in full to leave out Jupyter Book's Thebe, whose script fails on every page.
     extensions:
+      - driftlib.publishing.sphinx_site
       - jupyter_book
       - myst_nb
       - sphinx-mathjax-offline
@@ -44,6 +45,7 @@ sphinx:
     bibtex_default_style: unsrt
     copybutton_exclude: .linenos, .gp, .go
     html_css_files: [driftlib.css]
+    html_js_files: [driftlib.js]
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: [] # or search shows twice and the phone menu does not open

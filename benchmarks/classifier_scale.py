@@ -9,13 +9,14 @@ import resource
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftClassifier
+from driftlib._resources import ROOT
+from driftlib.publishing import figures
 
 Batches = Iterable[tuple[np.ndarray, np.ndarray]]
 
@@ -80,7 +81,8 @@ def million() -> None:
     for ax, (name, line) in zip(axes, lines.items(), strict=True):
         ax.plot(np.arange(2, len(line) + 2), line, lw=1)
         ax.set(xlabel="Thousands of rows seen", ylabel=name, ylim=(0, 1.3 * line.max()))
-    figure.savefig(Path(__file__).parents[1] / "book" / "million.png", dpi=130)
+    for ending, content in figures.files(figure).items():
+        (ROOT / "book" / f"million{ending}").write_bytes(content)
 
 
 if __name__ == "__main__":

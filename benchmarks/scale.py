@@ -11,7 +11,6 @@ import sys
 import time
 from functools import partial
 from itertools import product
-from pathlib import Path
 from unittest.mock import patch
 
 import matplotlib.pyplot as plt
@@ -19,6 +18,8 @@ import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftSVM, LtcVectorizer, WeightedSVM, evaluate
+from driftlib._resources import ROOT
+from driftlib.publishing import figures
 from driftlib.strategies import AdaptiveWindow, History
 from driftlib.streams import Stream, scenario
 from driftlib.svm.gram import SHARED_ROWS
@@ -77,7 +78,8 @@ def growth() -> None:
     axes[0, 0].set_ylabel("CPU seconds")
     axes[1, 0].set(ylabel="Peak memory, MB", ylim=(0, None))
     axes[0, 1].legend(frameon=False)
-    figure.savefig(Path(__file__).parents[1] / "book" / "scale.png", dpi=130)
+    for ending, content in figures.files(figure).items():
+        (ROOT / "book" / f"scale{ending}").write_bytes(content)
 
 
 def screening() -> None:

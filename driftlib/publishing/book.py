@@ -191,14 +191,26 @@ def _stage_chapter(page: str, root: Path, work: Path, stage: Path, url: str) -> 
         chapter = executed
     if url:  # for the page's download
         write_setup(chapter, url)
-    notebook.write(stage / f"{page}.ipynb", nbformat.writes(chapter))
-
-    (stage / "figures").mkdir(exist_ok=True)
+    for cell in notebook.code_cells(chapter):
+        _fold(cell)
     for output in notebook.outputs(chapter):
-        if name := output.get("metadata", {}).get("driftlib", {}).get("figure"):
-            image = re.findall(r'base64,([^"]+)', output.data["text/html"])[0]
-            (stage / "figures" / f"{name}.png").write_bytes(b64decode(image))
+        about = output.get("metadata", {}).get("driftlib", {})
+        for ending, content in about.pop("files", {}).items():
+            notebook.write(stage / "figures" / (about["figure"] + ending), b64decode(content))
+    notebook.write(stage / f"{page}.ipynb", nbformat.writes(chapter))
     return True
+
+
+def _fold(cell: nbformat.NotebookNode) -> None:
+    """Fold what would push a chapter's first result off the screen, and name each fold."""
+    tags = cell.metadata.get("tags", [])
+    if {"parameters", "fold-in-site"} & {*tags}:
+        tags.append("hide-input")
+    if "hide-input" in tags:
+        comment = re.match(r"# (.+)", cell.source)
+        name = f"Code: {comment[1].lower()}" if comment else "Code"
+        name = "Parameters" if "parameters" in tags else name
+        cell.metadata["mystnb"] = {"code_prompt_show": name, "code_prompt_hide": name}
 
 
 def _typeset(stage: Path, strict: bool) -> bool:

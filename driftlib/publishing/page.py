@@ -6,8 +6,8 @@ Importing this module sets the book's matplotlib style.
 """
 
 import inspect
-import io
 import json
+import os
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
@@ -24,6 +24,7 @@ from matplotlib.figure import Figure
 from driftlib import _progress
 from driftlib._spreadsheet import to_csv
 from driftlib.experiments.verdicts import Interval, IntervalText
+from driftlib.publishing import figures
 
 __all__ = ["figure", "glue", "progress", "results", "say", "source", "table"]
 
@@ -85,7 +86,7 @@ def results(frame: pd.DataFrame) -> None:
 
 
 def figure(fig: Figure, name: str, *, alt: str, caption: str = "") -> None:
-    """Show a figure and close it.
+    """Show a figure, with a link to it as SVG, and close it.
 
     Parameters
     ----------
@@ -99,15 +100,15 @@ def figure(fig: Figure, name: str, *, alt: str, caption: str = "") -> None:
     _check_name(name)
     if not alt.strip():
         raise ValueError(f"The figure {name} needs an alt text that says what it shows.")
-    image = io.BytesIO()
-    # An opaque ground keeps the black axes legible in a dark theme.
-    fig.savefig(image, format="png", dpi=160, bbox_inches="tight", facecolor="white")
+    in_a_build = "DRIFTLIB_RUNS" in os.environ  # only the site uses the figure for phones
+    files = {end: b64encode(it).decode() for end, it in figures.files(fig, in_a_build).items()}
     plt.close(fig)
     width = round(fig.get_figwidth() * 100)
     markup = (
-        f'<figure><img src="data:image/png;base64,{b64encode(image.getvalue()).decode()}" '
+        f'<figure><img src="data:image/png;base64,{files[figures.PNG]}" '
         f'alt="{escape(alt)}" width="{width}" style="max-width:100%">'
-        f'<figcaption class="mathjax_ignore">{escape(caption)}</figcaption></figure>'
+        f'<figcaption class="mathjax_ignore">{escape(caption)} <a download="{name}.svg" '
+        f'href="data:image/svg+xml;base64,{files[figures.SVG]}">SVG</a></figcaption></figure>'
     )
     # Jupyter shows the HTML. The book prefers the directive, which numbers the figure.
     literal = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(caption.split()))
@@ -116,7 +117,8 @@ def figure(fig: Figure, name: str, *, alt: str, caption: str = "") -> None:
         f":alt: {json.dumps(' '.join(alt.split()), ensure_ascii=False)}\n\n{literal}\n```"
     )
     bundle = {"text/html": markup, "text/markdown": directive, "text/plain": alt}
-    display(bundle, raw=True, metadata={"driftlib": {"figure": name}})
+    about = {"figure": name} | ({"files": files} if in_a_build else {})
+    display(bundle, raw=True, metadata={"driftlib": about})
 
 
 def table(

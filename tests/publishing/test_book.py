@@ -42,6 +42,8 @@ def test_only_what_changed_runs_again_and_a_warning_keeps_the_old_site(
     assert "6666" in page
     assert "mybinder.org/v2/gh/o/n/main?urlpath=lab/tree/notebooks/one.ipynb" in page
     assert "colab.research.google.com/github/o/n/blob/main/notebooks/one.ipynb" in page
+    assert '"https://github.com/o/n/edit/main/notebooks/one.ipynb"' in page
+    assert '"https://github.com/o/n"' in page
     assert "6666" in (out / "html/_sources/notebooks/one.ipynb").read_text()
     capsys.readouterr()
 

@@ -66,7 +66,8 @@ def test_a_figure_is_opaque_described_and_closed(page, shown):
     figure.add_subplot()
     page.figure(figure, "f", alt='"quoted"', caption="<b> $1")
     soup = BeautifulSoup(shown[0]["text/html"], "html.parser")
-    assert (soup.img["alt"], soup.figcaption.text) == ('"quoted"', "<b> $1")
+    assert (soup.img["alt"], soup.figcaption.text) == ('"quoted"', "<b> $1 SVG")
+    assert b"<svg" in b64decode(soup.select_one("a[download='f.svg']")["href"].split(",")[1])
     assert plt.imread(io.BytesIO(b64decode(soup.img["src"].split(",")[1])))[..., 3].min() == 1
     assert not plt.fignum_exists(figure.number)
 

@@ -1,0 +1,104 @@
+"""The files of a figure: a PNG, an SVG to download, and a narrow PNG for phones."""
+
+import io
+from copy import deepcopy
+from math import ceil
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+
+PNG, SVG, PHONE = ".png", ".svg", ".phone.png"
+_PHONE_INCHES = 3.9  # shown 340 pixels wide, 9-point text is then 11 pixels high
+_LETTERS_IN_A_ROW = 48  # of a legend at that width; a key takes the room of seven
+
+
+def files(figure: Figure, phone: bool = True) -> dict[str, bytes]:
+    """Return the content of each file by the ending of its name."""
+    narrow = for_phone(figure) if phone else None
+    found = {PNG: _saved(figure, "png"), SVG: _saved(figure, "svg", metadata={"Date": None})}
+    if narrow:
+        found[PHONE] = _saved(narrow, "png", dpi=220)
+    return found
+
+
+def for_phone(figure: Figure) -> Figure | None:
+    """Return a narrow copy, with the panels stacked and the legends above them.
+
+    Text keeps its size, where shrinking the picture would halve it. None is returned for a figure
+    that is not one plain grid of panels.
+    """
+    places = [ax.get_subplotspec() for ax in _panels(figure)]
+    if not all(places) or figure.subfigs or not figure.get_constrained_layout():
+        return None
+    grids = {place.get_gridspec().get_geometry() for place in places}
+    if len(grids) != 1 or len({place.num1 for place in places}) < len(places):
+        return None
+    figure = deepcopy(figure)
+    plt.close(figure)
+    height = _stack(figure)
+    legends = [*figure.legends, *filter(None, (ax.get_legend() for ax in figure.axes))]
+    figure.legends.clear()  # a panel's legend is replaced by its next one
+    height += sum(map(_move_above, legends))
+    figure.set_size_inches(_PHONE_INCHES, height)
+    return figure
+
+
+def _saved(figure: Figure, kind: str, dpi: int = 160, **options: Any) -> bytes:
+    file = io.BytesIO()
+    with plt.rc_context({"svg.hashsalt": "driftlib"}):  # or its ids differ from build to build
+        # An opaque ground keeps the black axes legible in a dark theme.
+        figure.savefig(
+            file, format=kind, dpi=dpi, bbox_inches="tight", facecolor="white", **options
+        )
+    return file.getvalue()
+
+
+def _panels(figure: Figure) -> list[Any]:
+    return [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
+
+
+def _stack(figure: Figure) -> float:
+    """Put the panels in one column, or many small ones in two. Return the height in inches."""
+    panels = [ax for ax in _panels(figure) if ax.axison or ax.has_data()]
+    if not panels:
+        return figure.get_figheight()
+    old = panels[0].get_gridspec()
+    if old.ncols == 1:
+        return min(figure.get_figheight(), 3.2 * old.nrows)
+    n_columns = 2 if old.ncols > 2 and len(panels) > 3 else 1
+    n_rows = ceil(len(panels) / n_columns)
+    # A panel may have relied on the labels of another in its row or its column.
+    places = {ax: divmod(ax.get_subplotspec().num1, old.ncols) for ax in panels}
+    y_labels = {places[ax][0]: ax.get_ylabel() for ax in panels if ax.get_ylabel()}
+    x_labels = {places[ax][1]: ax.get_xlabel() for ax in panels if ax.get_xlabel()}
+    for spare in {*_panels(figure)} - {*panels}:
+        spare.remove()
+    grid = figure.add_gridspec(n_rows, n_columns)
+    for at, (ax, (row, column)) in enumerate(places.items()):
+        ax.set_subplotspec(grid[at])
+        is_left = at % n_columns == 0
+        ax.tick_params(labelleft=is_left, labelbottom=True)
+        ax.set_xlabel(ax.get_xlabel() or x_labels.get(column, ""))
+        ax.set_ylabel(ax.get_ylabel() or y_labels.get(row, "") if is_left else "")
+    return 0.4 + n_rows * min(figure.get_figheight() / old.nrows, 2.4 if n_columns == 1 else 1.6)
+
+
+def _move_above(legend: Legend) -> float:
+    """Draw a legend again where it covers nothing. Return the inches that it takes there."""
+    owner, handles = legend.parent, [*filter(None, legend.legend_handles)]
+    labels = [text.get_text() for text in legend.get_texts()]
+    if not labels:
+        return 0.0
+    n_columns = max(1, _LETTERS_IN_A_ROW // (max(map(len, labels)) + 7))
+    n_rows = ceil(len(labels) / n_columns)
+    look: dict[str, Any] = {"ncols": n_columns, "frameon": False, "fontsize": 9, "columnspacing": 1}
+    if isinstance(owner, Axes):
+        if title := owner.get_title():
+            owner.set_title(title, pad=10 + 14 * n_rows)
+        owner.legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), borderpad=0, **look)
+    else:
+        owner.legend(handles, labels, loc="outside upper center", **look)
+    return 0.2 * n_rows

@@ -1,0 +1,85 @@
+"""What the site adds to its pages, as a Sphinx extension: figure files, an index, links to code."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from shutil import copyfile
+from typing import Any
+
+from docutils import nodes
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxRole
+
+from driftlib.publishing.figures import PHONE, PNG, SVG
+
+_PHONES = "(max-width: 540px)"  # as in driftlib.css
+
+
+def setup(app: Sphinx) -> None:
+    app.add_role("source", SourceRole())
+    app.connect("doctree-read", _index_headings, priority=100)
+    app.connect("doctree-resolved", _add_figure_files)
+    app.connect("html-collect-pages", _source_pages)
+
+
+class SourceRole(SphinxRole):
+    """Links a name in driftlib, such as ``svm.qp.solve_qp``, to its line in a page of source."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        target = inspect.unwrap(pkgutil.resolve_name(f"driftlib.{self.text}"))
+        module = target.__name__ if inspect.ismodule(target) else target.__module__
+        vars(self.env).setdefault("driftlib_modules", set()).add(module)
+        line = max(1, inspect.getsourcelines(target)[1])
+        address = f"{'../' * self.env.docname.count('/')}_code/{module}.html#line-{line}"
+        return [nodes.reference("", "", nodes.literal(text=self.text), refuri=address)], []
+
+
+def _source_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+    for module in sorted(vars(app.env).get("driftlib_modules", ())):
+        code = inspect.getsource(sys.modules[module])
+        listing = highlight(code, PythonLexer(), HtmlFormatter(linespans="line"))
+        body = f'<h1>{module}</h1><div class="driftlib-source">{listing}</div>'
+        yield f"_code/{module}", {"title": module, "body": body}, "page.html"
+
+
+def _index_headings(app: Sphinx, doctree: nodes.document) -> None:
+    """Index "Figure 9" for a heading "Figure 9: …", so that a search for it leads there first."""
+    for section in [*doctree.findall(nodes.section)][1:]:
+        term, colon, _ = section[0].astext().partition(": ")
+        if colon or app.env.docname == "book/glossary":
+            entry = ("single", term, section["ids"][0], "main" if colon else "", None)
+            section.insert(1, addnodes.index(entries=[entry]))
+
+
+def _add_figure_files(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """Offer the SVG that lies beside a figure's PNG, and give phones the narrow PNG."""
+
+    def published(image: nodes.image, ending: str) -> str | None:
+        source = Path(app.srcdir, image["uri"].removesuffix(PNG) + ending)
+        if not source.exists():
+            return None
+        name = PurePosixPath("_images", source.name)
+        Path(app.outdir, name).parent.mkdir(parents=True, exist_ok=True)
+        copyfile(source, Path(app.outdir, name))
+        return "../" * docname.count("/") + str(name)
+
+    for figure in doctree.findall(nodes.figure):
+        image = next(figure.findall(nodes.image))
+        if vector := published(image, SVG):
+            if not (captions := [*figure.findall(nodes.caption)]):
+                figure += (captions := [nodes.caption()])
+            captions[0] += _html(f' <a class="driftlib-svg" download href="{vector}">SVG</a>')
+        if narrow := published(image, PHONE):
+            image["classes"].append("no-scaled-link")  # a link must not come between the tags
+            opening = f'<picture><source media="{_PHONES}" srcset="{narrow}">'
+            image.replace_self([_html(opening), image.deepcopy(), _html("</picture>")])
+
+
+def _html(text: str) -> nodes.raw:
+    return nodes.raw("", text, format="html")
