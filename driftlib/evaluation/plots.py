@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from driftlib._validation import check_choice
 
-# Okabe and Ito's palette, then Paul Tol's muted one; both are made for colour-blind readers.
+# Okabe and Ito's palette, then colours of Paul Tol's; both are made for colour-blind readers.
 _COLORS = {
     "full_memory": "#777777",
     "no_memory": "#E69F00",
@@ -27,7 +27,8 @@ _COLORS = {
     "ADACC": "#332288",
     "DriftClassifier": "#000000",
 }
-_SPARE_COLORS = ("#44AA99", "#AA4499", "#DDCC77", "#CC6677", "#117733", "#88CCEE")
+_SPARE_COLORS = ("#44AA99", "#AA4499", "#225555", "#CC6677", "#117733", "#6699CC")
+_MARKERS = (("o", 7), ("s", 5), ("^", 6), ("x", 6), ("D", 6), ("v", 7), ("+", 9))
 
 
 def color(learner: str) -> str:
@@ -42,45 +43,67 @@ def label(name: Any) -> str:
     return str(name).replace("$", r"\$")
 
 
+def marks(place: int) -> dict[str, Any]:
+    """Return a hollow marker for the line in this place, so that lines that coincide all show."""
+    shape, size = _MARKERS[place % len(_MARKERS)]
+    return {"marker": shape, "markersize": size, "markerfacecolor": "none"}
+
+
 def plot_errors(
     batches: pd.DataFrame,
     changes: dict[str, tuple],
     stream: str | None = None,
     learners: list[str] | None = None,
     ax: Axes | None = None,
+    bands: bool = True,
+    close_up: bool = False,
 ) -> Figure:
     """See :meth:`Result.plot`."""
     streams = list(changes) if stream is None else [stream]
-    if ax is not None and len(streams) > 1:
-        raise ValueError(f"One ax shows one stream; pass stream as one of {streams}.")
-    tables = [_by_learner(batches, changes, name, learners) for name in streams]
-    axes: Any
+    if ax is not None and (len(streams) > 1 or close_up):
+        raise ValueError(
+            "One ax shows one panel; leave out close_up."
+            if close_up
+            else f"One ax shows one stream; pass stream as one of {streams}."
+        )
+    tables = {name: _by_learner(batches, changes, name, learners) for name in streams}
+    views = [(name, near) for name in streams for near in (False, True)[: 1 + close_up]]
+    axes: Any = [ax]
     if ax is None:
-        size = 7, 0.8 + 2.6 * len(streams)
-        axes = plt.subplots(len(streams), figsize=size, squeeze=False, layout="constrained")[1][
-            :, 0
-        ]
-    else:
-        axes = [ax]
-    for panel, name, parts in zip(axes, streams, tables, strict=True):
-        spare = cycle((shade, line) for line in ("-", "--", ":") for shade in _SPARE_COLORS)
-        for learner, rows in parts.items():
-            shade, line = (_COLORS[learner], "-") if learner in _COLORS else next(spare)
-            line = "--" if learner == "batch_selection" else line  # often equal to another
-            errors = (rows["errors"] / rows["size"]).groupby(rows["batch"])
-            mean = errors.mean()
-            panel.plot(mean.index, mean, line, color=shade, label=label(learner))
+        size = 7, 0.8 + (2 if close_up else 2.6) * len(views)
+        axes = plt.subplots(len(views), figsize=size, squeeze=False, layout="constrained")[1][:, 0]
+    for panel, (name, near) in zip(axes, views, strict=True):
+        means = _draw_errors(panel, tables[name], bands and not near, marked=near or not bands)
+        for change in changes[name]:
+            panel.axvline(change, color="0.5", linestyle=":", linewidth=1, zorder=0)
+        # A close-up leaves out the peaks: it has room for each learner's usual error.
+        usual = max(mean.quantile(0.75) for mean in means)
+        panel.set(
+            xlabel="Batch", ylabel="Error", ylim=(0, max(1.6 * usual, 0.01) if near else None)
+        )
+        panel.set_title("Close-up" if near else label(name) if len(streams) > 1 else "")
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    keys = axes[int(close_up)].get_legend_handles_labels()
+    axes[0].legend(*keys, frameon=False, ncols=ceil(len(tables[streams[0]]) / 6))
+    return cast(Figure, axes[0].figure)
+
+
+def _draw_errors(panel: Axes, parts: dict, bands: bool, marked: bool) -> list[pd.Series]:
+    """Draw a line for each learner, and return their mean errors by batch."""
+    spare, means = cycle((shade, line) for line in ("-", "--", ":") for shade in _SPARE_COLORS), []
+    for place, (learner, rows) in enumerate(parts.items()):
+        shade, line = (_COLORS[learner], "-") if learner in _COLORS else next(spare)
+        line = "--" if learner == "batch_selection" else line  # often equal to another
+        errors = (rows["errors"] / rows["size"]).groupby(rows["batch"])
+        means.append(mean := errors.mean())
+        look = marks(place) if marked else {}
+        panel.plot(mean.index, mean, line, color=shade, label=label(learner), **look)
+        if bands:
             panel.fill_between(
                 mean.index, errors.min(), errors.max(), color=shade, alpha=0.15, lw=0
             )
-        for change in changes[name]:
-            panel.axvline(change, color="0.5", linestyle=":", linewidth=1, zorder=0)
-        panel.set(xlabel="Batch", ylabel="Error", ylim=(0, None))
-        panel.set_title(label(name) if len(streams) > 1 else "")
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    axes[0].legend(frameon=False, ncols=ceil(len(tables[0]) / 6))
-    return cast(Figure, axes[0].figure)
+    return means
 
 
 def plot_weights(

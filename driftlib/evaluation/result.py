@@ -96,15 +96,22 @@ class Result:
         ).reset_index()
 
     def plot(
-        self, stream: str | None = None, learners: list[str] | None = None, ax: "Axes | None" = None
+        self,
+        stream: str | None = None,
+        learners: list[str] | None = None,
+        ax: "Axes | None" = None,
+        *,
+        bands: bool = True,
+        close_up: bool = False,
     ) -> "Figure":
         """Plot error against batch, with a panel per stream unless one is named.
 
         Lines are means over runs, bands span the runs, and dotted lines mark known changes.
+        ``close_up`` adds a panel of the low errors, which a peak at a change would flatten.
         """
         from driftlib.evaluation import plots  # matplotlib is slow to import
 
-        return plots.plot_errors(self.batches, self.changes, stream, learners, ax)
+        return plots.plot_errors(self.batches, self.changes, stream, learners, ax, bands, close_up)
 
     def plot_weights(
         self, stream: str | None = None, learners: list[str] | None = None

@@ -132,16 +132,33 @@ def stability_checks(streams: Sequence[HyperplaneStream], preset: Preset) -> pd.
     return pd.concat(tables, ignore_index=True)
 
 
+def weights_of(model: ADACC) -> np.ndarray:
+    """A row for each learner, then each snapshot, then any forecast; positive means class 1."""
+    return model._orientation * model._state.weights.T
+
+
+def true_errors(weights: np.ndarray, stream: HyperplaneStream, concept: int) -> np.ndarray:
+    """The share of the stream's points that each row of weights labels unlike the concept."""
+    points = np.column_stack([stream.X, np.ones(len(stream.X))]).T
+    return np.mean((weights @ points > 0) != (stream.concepts[concept] @ points > 0), axis=-1)
+
+
 def follow_pool(stream: HyperplaneStream, model: ADACC, start: int, stop: int) -> pd.DataFrame:
-    """Teach a new model the stream, recording each learner after each row from start to stop."""
+    """Teach a new model the stream, recording each learner after each row from start to stop.
+
+    ``errors`` is its record on the last examples, and ``wrong`` its :func:`true_errors`.
+    """
     model.fit(stream.X[:start], stream.y[:start])
     rows = []
     for time in range(start, stop):
         state = model.partial_fit(stream.X[[time]], stream.y[[time]])._state
         errors = count_errors(state.mistakes)
+        wrong = true_errors(weights_of(model), stream, stream.row_concepts[time])
         best = ranking(errors, state.births)[0]
-        rows += [(time, k, birth, errors[k], k == best) for k, birth in enumerate(state.births)]
-    return pd.DataFrame(rows, columns=["time", "learner", "birth", "errors", "best"])
+        rows += [
+            (time, k, birth, errors[k], k == best, wrong[k]) for k, birth in enumerate(state.births)
+        ]
+    return pd.DataFrame(rows, columns=["time", "learner", "birth", "errors", "best", "wrong"])
 
 
 def angle(one: np.ndarray, other: np.ndarray) -> Any:

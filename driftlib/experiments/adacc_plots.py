@@ -7,7 +7,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -18,6 +17,7 @@ from driftlib.experiments.verdicts import interval
 from driftlib.streams.hyperplanes import HyperplaneStream
 
 POOL, SNAPSHOT, FORECAST, FULL = "#56B4E9", "#D55E00", "#009E73", color("ADACC")
+FEWEST_COUNTED = 20  # examples behind an online accuracy, before Figure 1 draws it
 
 
 def _mark_changes(ax: Axes, stream: HyperplaneStream) -> None:
@@ -29,17 +29,25 @@ def _mark_changes(ax: Axes, stream: HyperplaneStream) -> None:
 
 
 def plot_pool(trace: pd.DataFrame, stream: HyperplaneStream) -> Figure:
-    """Each learner's recent errors over time, with births and the best learner marked."""
-    fig, ax = plt.subplots(figsize=(7.5, 3.2))
-    errors = trace.pivot(index="learner", columns="time", values="errors")
-    mesh = ax.pcolormesh(errors.columns, errors.index, errors, cmap="Greys", norm=PowerNorm(0.6))
-    best, born = trace[trace["best"]], trace[trace["birth"] == trace["time"] + 1]
-    ax.plot(best["time"], best["learner"], "s", ms=2.5, color=SNAPSHOT, label="best: predicts")
-    ax.plot(born["time"], born["learner"], "o", color=POOL, mec="white", label="replaced")
-    ax.axvline(stream.transitions[0, 0], color=FULL, ls="--", label="concept changes")
-    ax.set(xlabel="Examples seen", ylabel="Learner", yticks=errors.index)
-    fig.colorbar(mesh, label="Errors in the window", ticks=plt.MaxNLocator(integer=True))
-    fig.legend(loc="outside upper left", ncols=3)
+    """A line for the life of each learner: how much of the present concept it gets wrong."""
+    fig, ax = plt.subplots(figsize=(7.5, 3.6))
+    starts = stream.transitions[:, 0]
+    change = starts[np.abs(starts - trace["time"].median()).argmin()]
+    for (_, birth), life in trace.groupby(["learner", "birth"]):
+        life = life[life["time"] >= birth]  # before its first example, a learner has no line
+        shade = POOL if birth >= change else "0.6"
+        ax.plot(life["time"], life["wrong"], color=shade, lw=1)
+        if len(life) and life["time"].max() < trace["time"].max():
+            ax.plot(*life[["time", "wrong"]].iloc[-1], "x", color="black", ms=5)
+    best = trace[trace["best"]]
+    ax.plot(best["time"], best["wrong"], color=SNAPSHOT, lw=2, label="the one that predicts")
+    ax.plot([], color="0.6", lw=1, label="born before the change")
+    ax.plot([], color=POOL, lw=1, label="born after it")
+    ax.plot([], "x", color="black", ms=5, label="dropped")
+    ax.axvline(change, color="0.3", ls=":", lw=1)
+    ax.set(xlabel="Examples seen", ylabel="Error on the present concept", ylim=(0, None))
+    ax.yaxis.set_major_formatter("{x:.0%}")
+    fig.legend(loc="outside upper center", ncols=4)
     return fig
 
 
@@ -68,9 +76,13 @@ def plot_figure_1(
     checks: pd.DataFrame, curves: Mapping[str, np.ndarray], stream: HyperplaneStream
 ) -> Figure:
     """The paper's two panels, and below them the difference between the two curves."""
-    fig, axes = plt.subplots(3, figsize=(7.5, 7), sharex=True, height_ratios=[3, 3, 1.6])
+    fig, axes = plt.subplots(3, figsize=(7.5, 7), sharex=True, height_ratios=[3, 3, 2.4])
     top, middle, bottom = axes
     plot_stability(checks, stream, top)
+    # Each count starts from one example, and its first values would swamp the rest.
+    early = np.add.outer([0, *stream.transitions[:, 1]], np.arange(FEWEST_COUNTED - 1))
+    hidden = np.isin(np.arange(len(stream.y)), early)
+    curves = {name: np.where(hidden, np.nan, runs) for name, runs in curves.items()}
     for name, label, shade in (("pool", "pool alone", POOL), ("elman", "full ADACC", FULL)):
         middle.plot(curves[name].mean(axis=0), color=shade, lw=1.1, label=label)
     gains = curves["elman"] - curves["pool"]
@@ -82,9 +94,8 @@ def plot_figure_1(
     for ax in (middle, bottom):
         _mark_changes(ax, stream)
     top.set(xlabel="")
-    # Each count starts from one example, so the first few values would swamp the rest.
-    middle.set(ylabel="Online accuracy (%)", ylim=(np.quantile(curves["pool"], 0.02), 100))
-    bottom.set(xlabel="Examples seen", ylabel="Gain (points)", ylim=(-4, 8))
+    middle.set(ylabel="Online accuracy (%)")
+    bottom.set(xlabel="Examples seen", ylabel="Gain (points)")
     middle.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.1)
     return fig
 

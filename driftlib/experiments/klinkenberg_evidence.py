@@ -54,10 +54,11 @@ def plot_disagreements(evidence: Evidence) -> Figure:
     means = evidence.errors.groupby(["stream", "learner", "batch"])["error"].mean()
     figure, axes = plt.subplots(1, 2, figsize=(7.5, 3.4))
     for ax, (name, learners), first in zip(axes, panels.items(), (11, 7), strict=True):
-        for learner in learners:
+        for place, learner in enumerate(learners):
             line = "--" if learner == "batch_selection" else "-"
             errors = means[name][learner].loc[first:]
-            ax.plot(errors, line, color=plots.color(learner), label=plots.label(learner))
+            look = {"color": plots.color(learner), "label": plots.label(learner)}
+            ax.plot(errors, line, **look, **plots.marks(place))
         ax.set(title=f"Scenario {name}", xlabel="Batch", ylabel="Error, %", ylim=(0, None))
         ax.set_xticks(range(first, 20, 2))
         ax.legend()

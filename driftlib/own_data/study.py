@@ -247,8 +247,8 @@ def _facts(
         "Rows": f"{rows:,} in {len(stream):,} batches; {scored:,} scored, as the first labels "
         "only train",
         "Label": f"{quoted(stream.label)} with {', '.join(shares)}{', …' * (len(counts) > 6)}; "
-        f"F1 and average precision are for {quoted(classes.about)}, and the gains of a change for "
-        f"{quoted(classes.positive)}",
+        f"F1 and average precision are for {quoted(classes.about)}; a word or column that gained "
+        f"weight in a change now speaks more for {quoted(classes.positive)}",
         "Inputs": "; ".join(
             f"{kind} {listing(group.index)}" for kind, group in kinds.groupby(kinds)
         ),

@@ -4,7 +4,6 @@ import pandas as pd
 
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.parameters import declared
-from driftlib.streams.datasets import _SOURCES
 
 _MAIN_PACKAGES = [
     "python",
@@ -32,11 +31,10 @@ def versions(everything: bool = False) -> pd.DataFrame:
 
 
 def hashes() -> pd.DataFrame:
-    """Return the SHA-256 of the library's code, of the files it ships, and of those it fetches."""
+    """Return the SHA-256 of the library's code, and of the files that it ships."""
     environment = provenance.environment()
     rows = [("driftlib/", environment["library"])]
     rows += [(f"data/{name}", hashed) for name, hashed in environment["data"].items()]
-    rows += [(f"{name} (downloaded)", source.sha256) for name, source in _SOURCES.items()]
     return pd.DataFrame(rows, columns=["file", "sha256"])
 
 

@@ -14,9 +14,15 @@ from driftlib.streams import Scenario
 
 def explorer(result: Result) -> HTML:
     """Return the figure for a result on the paper's scenarios, with means over its runs."""
-    data = {name: _scenario(result, name) for name in result.changes}
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    return HTML(template.replace("DATA", json.dumps(data).replace("<", r"\u003c")))
+    return interactive("explorer.html", {name: _scenario(result, name) for name in result.changes})
+
+
+def interactive(template: str, data: dict[str, Any]) -> HTML:
+    """Put the data in a template of this folder, after what all such figures share."""
+    files = (Path(__file__).with_name(name) for name in ("interactive.html", template))
+    markup = "".join(file.read_text(encoding="utf-8") for file in files)
+    compact = json.dumps(data, separators=(",", ":"))
+    return HTML(markup.replace("DATA", compact.replace("<", r"\u003c")))
 
 
 def _scenario(result: Result, name: str) -> dict[str, Any]:

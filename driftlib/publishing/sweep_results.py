@@ -98,15 +98,17 @@ def plot(table: pd.DataFrame, names: Sequence[str], y: str | None = None) -> Fig
 
 
 def _draw(ax: Axes, part: pd.DataFrame, x: str, y: str, line: str | None, lines: list[Any]) -> None:
-    from driftlib.evaluation.plots import color  # imports scikit-learn
+    from driftlib.evaluation.plots import color, marks  # imports scikit-learn
 
     scale = _is_scale(part[x])
     ticks = sorted(part[x].unique()) if scale else list(part[x].unique())
     places = ticks if scale else list(range(len(ticks)))
-    for value in lines:
+    for place, value in enumerate(lines):
         means = (part[part[line] == value] if line else part).groupby(x)[y].mean().reindex(ticks)
         shade = color(str(value)) if line in ("strategy", "learner") else None
-        ax.plot(places, means, "o-" if scale else "o", color=shade)
+        # Each later line is thinner, so that an equal one shows beneath it.
+        width = 1 + 2 * (len(lines) - 1 - place) / len(lines)
+        ax.plot(places, means, ls="-" if scale else "", lw=width, color=shade, **marks(place))
     if scale and ticks[0] > 0 and ticks[-1] >= 50 * ticks[0]:
         ax.set_xscale("log")
     if not scale:

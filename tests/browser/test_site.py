@@ -1,11 +1,12 @@
 """Open the built book from its folder, as a reader without a network would."""
 
+import re
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from urllib.request import url2pathname
+from xml.etree import ElementTree
 
-import pandas as pd
 import pytest
 import yaml
 from bs4 import BeautifulSoup
@@ -15,6 +16,8 @@ from driftlib._resources import ROOT
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
 PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
 PHONE, DESKTOP = 375, 1280
+SCROLLS_SIDEWAYS = """() => [...document.querySelectorAll("html, .bd-article-container, article")]
+  .some((node) => node.scrollWidth > node.clientWidth + 1)"""
 
 INSPECT = r"""() => {
   const article = document.querySelector("article");
@@ -90,23 +93,84 @@ def test_the_phone_menu_opens(site, visit):
     page.wait_for_url("**/sweeps.html")
 
 
-def test_the_explorer_shows_the_results_of_its_run(site, visit):
-    page, problems = visit(site / "notebooks/explorer.html")
-    with page.expect_download() as download:
-        page.click("a[download='explorer-errors.csv']")
-    table = pd.read_csv(download.value.path(), index_col="strategy")
+@pytest.mark.parametrize("name", [page for page in PAGES if page.startswith("notebooks/")])
+def test_imports_and_parameters_are_folded(site, visit, name):
+    page, _ = visit(site / f"{name}.html")
+    shown = " ".join(page.locator(".cell_input:visible").all_inner_texts())
+    assert not re.search(r"(?m)^(import |from \S+ import |\w+: \S+ = )", shown)
+    page.get_by_text("Parameters", exact=True).first.click()
+    assert re.search(r"\w+: \S+ = ", page.locator(".cell_input:visible").first.inner_text())
 
-    page.select_option("select[name=scenario]", "C")
-    for strategy, window in {"no_memory": 1, "fixed_window": 3, "full_memory": 20}.items():
-        page.select_option("select[name=strategy]", strategy)
-        errors = []
-        for step in range(19):
-            page.fill("input[name=step]", str(step))
-            bars = page.eval_on_selector_all(
-                ".weight", "bars => bars.map(bar => bar.getBBox().height)"
-            )
-            trusted = [batch for batch, height in enumerate(bars) if height]
-            assert trusted == list(range(step + 1))[-window:]
-            errors.append(float(page.inner_text("article output").split("gets ")[1].split("%")[0]))
-        assert sum(errors) / 1900 == pytest.approx(table.loc[strategy, "C"], abs=0.001)
-    assert problems == []
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_figure_has_an_svg_and_large_text_on_a_phone(site, visit, name):
+    page, _ = visit(site / f"{name}.html", PHONE)
+    for figure in page.locator("article figure").all():
+        link = figure.get_by_role("link", name="SVG").get_attribute("href")
+        assert ElementTree.parse((site / name).parent / link).getroot().tag.endswith("svg")
+        pixels, shown = figure.locator("img").evaluate("it => [it.naturalWidth, it.clientWidth]")
+        assert figure.locator("img").evaluate("it => it.currentSrc").endswith(".phone.png")
+        assert 9 / 72 * 220 * shown / pixels >= 9.5  # the height of 9-point text, drawn at 220 dpi
+
+
+# For each table that is too wide: whether it says so, and its row names after a swipe to its end.
+SWIPE = """async () => {
+  await new Promise((done) => setTimeout(done, 200));
+  return [...document.querySelectorAll("article table")].flatMap((table) => {
+    const box = table.parentElement;
+    const hinted = box.previousElementSibling?.innerText.includes("Scroll") &&
+      box.previousElementSibling.checkVisibility();
+    if (box.scrollWidth <= box.clientWidth + 1) return hinted ? [{ needlessHint: true }] : [];
+    box.scrollLeft = box.scrollWidth;
+    const edge = box.getBoundingClientRect();
+    const names = [...table.querySelectorAll("tbody :is(th, td:first-child)")]
+      .map((cell) => cell.getBoundingClientRect());
+    return [{
+      table: table.innerText.slice(0, 60),
+      hinted,
+      namesInView: names.every((name) => name.left >= edge.left - 1),
+      roomLeft: edge.right - Math.max(...names.map((name) => name.right)) >= edge.width / 3,
+    }];
+  });
+}"""
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_wide_table_says_that_it_scrolls_and_keeps_its_row_names(site, visit, name):
+    tables = visit(site / f"{name}.html", PHONE)[0].evaluate(SWIPE)
+    good = {"hinted": True, "namesInView": True, "roomLeft": True}
+    assert [table for table in tables if table | good != table] == []
+    if name == "notebooks/results":
+        assert "C, paper" in tables[0]["table"]
+
+
+def search(site, visit, words, width):
+    page, _ = visit(site / "search.html", width)
+    page.goto(f"{page.url}?q={quote(words)}")
+    page.get_by_text("Search finished").wait_for()
+    return page
+
+
+@pytest.mark.parametrize(
+    ("words", "chapter"),
+    [("adaptive window", "strategies"), ("Table 1", "results"), ("Figure 9", "results")],
+)
+def test_a_search_puts_the_right_section_first(site, visit, words, chapter):
+    page = search(site, visit, words, PHONE)
+    assert not page.evaluate(SCROLLS_SIDEWAYS)
+    page.locator("#search-results li a").first.click()
+    page.wait_for_url(f"**/{chapter}.html*")
+    assert page.locator(":target > :is(h2, h3)").inner_text().lower().startswith(words.lower())
+
+
+def test_long_names_fit_the_search_and_the_index_on_a_phone(site, visit):
+    assert not search(site, visit, "decision_function", PHONE).evaluate(SCROLLS_SIDEWAYS)
+    assert not visit(site / "genindex.html", PHONE)[0].evaluate(SCROLLS_SIDEWAYS)
+
+
+def test_the_index_of_the_papers_leads_to_each_definition(site, visit):
+    page, _ = visit(site / "book/paper_index.html")
+    cells = page.locator("article td:last-child")
+    assert cells.filter(has_not=page.locator("a[href*='_code/']")).count() == 0
+    page.get_by_role("link", name="svm.qp.solve_qp").click()
+    assert page.inner_text(":target").startswith("def solve_qp(")

@@ -66,3 +66,10 @@ def test_without_any_gain_the_thresholds_are_not_said_to_need_no_tuning():
     )
     assert idle.loc["adacc_no_fine_tuning", "verdict"] == "tie"
     assert useful.loc["adacc_no_fine_tuning", "verdict"] == "holds"
+
+
+def test_the_true_error_of_a_line_is_the_angle_that_it_misses_by():
+    stream = hyperplane(n_features=2, n_changes=1, duration=5000, transition=0)
+    stream.concepts[0] = [1, 0, 0]
+    lines = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [-1, 0, 0]])
+    assert adacc.true_errors(lines, stream, 0) == pytest.approx([0, 0.25, 0.5, 1], abs=0.02)
