@@ -40,6 +40,7 @@ parts:
       - file: notebooks/sweeps
   - caption: Reference
     chapters:
+      - file: book/glossary
       - file: book/api
       - file: book/paper_index
       - file: book/departures

@@ -54,8 +54,9 @@ def test_links_lead_to_files(chapter):
     assert [link for link in links if not (ROOT / "notebooks" / link).is_file()] == []
 
 
-def test_an_exercise_has_a_folded_solution(chapter):
+def test_it_ends_with_takeaways_and_an_exercise_whose_solution_is_folded(chapter):
     text = markdown(chapter)
+    assert re.findall(r"(?m)^## (.+)", text)[-2:] == ["Takeaways", "Exercise"]
     folded = re.findall(r"(?s)<details>\n<summary>Solution</summary>\n\n.+?\n\n</details>", text)
     assert len(folded) == text.count("## Exercise") == text.count("Solution")
 
