@@ -1,7 +1,10 @@
 """Run the chapters as a reader changes them: with one trial, a line added, or another corpus."""
 
 import ast
+import os
 import re
+import socket
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -55,12 +58,12 @@ CURVES = {
 }
 
 
-def run(name, folder, **parameters):
+def run(name, folder, first="", **parameters):
     """Return the prose, the tables by name, and what was printed."""
     chapter = notebook.read(notebook.chapters()[name])
     for cell in notebook.code_cells(chapter):
         cell.source = OFFER.sub(r"\1", cell.source)
-    notebook.code_cells(chapter)[0].source += LEGENDS
+    notebook.code_cells(chapter)[0].source += LEGENDS + first
     executed = notebook.execute(chapter, parameters, folder)
     assert executed.metadata.driftlib.error is None
     prose, tables, printed = [], {}, ""
@@ -104,3 +107,25 @@ def test_table1_on_a_corpus_file_with_some_strategies(tmp_path):
     ]
     assert f"no memory errs on {float(rows[0][1][:-1]):.1f}% of the stories" in prose
     assert "about 'grain'" in printed and "Figure 9 is left out" in prose
+
+
+@pytest.mark.parametrize("at_hand", [False, True])
+def test_transfer_with_and_without_the_public_data(at_hand, tmp_path, monkeypatch):
+    if not at_hand:
+        monkeypatch.delenv("DRIFTLIB_DATA", raising=False)
+    elif not Path(os.environ.get("DRIFTLIB_DATA", tmp_path), "usenet1.arff").exists():
+        pytest.skip("needs usenet1.arff in $DRIFTLIB_DATA")
+    with socket.socket() as refusing:  # bound, but not listening
+        refusing.bind(("127.0.0.1", 0))
+        offline = f"""
+import warnings; warnings.filterwarnings("ignore", "IProgress not found")
+import pooch, driftlib.streams.datasets as _datasets
+_datasets._HOST = "http://127.0.0.1:{refusing.getsockname()[1]}/"
+pooch.os_cache = lambda name: {str(tmp_path)!r}
+"""
+        only = ["scenario A", "usenet1"] + ["scenario C"] * (not at_hand)
+        prose, tables, printed = run("transfer", tmp_path, offline, only=only, field=["STAGGER"])
+    read, missing = ("usenet1", "none") if at_hand else ("none", "usenet1")
+    assert f"right checksum: {read}. Those that could not be had: {missing}." in prose
+    assert ("usenet1" in tables["transfer-errors"]) == at_hand
+    assert ("set DRIFTLIB_DATA" in printed) != at_hand

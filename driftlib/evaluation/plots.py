@@ -76,11 +76,8 @@ def plot_errors(
         means = _draw_errors(panel, tables[name], bands and not near, marked=near or not bands)
         for change in changes[name]:
             panel.axvline(change, color="0.5", linestyle=":", linewidth=1, zorder=0)
-        # A close-up leaves out the peaks: it has room for each learner's usual error.
-        usual = max(mean.quantile(0.75) for mean in means)
-        panel.set(
-            xlabel="Batch", ylabel="Error", ylim=(0, max(1.6 * usual, 0.01) if near else None)
-        )
+        ceiling = max(3 * pd.concat(means).median(), 0.01) if near else None  # below any peak
+        panel.set(xlabel="Batch", ylabel="Error", ylim=(0, ceiling))
         panel.set_title("Close-up" if near else label(name) if len(streams) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")

@@ -153,7 +153,7 @@ def plot_forecasts(runs: Mapping[str, tuple[pd.DataFrame, HyperplaneStream]]) ->
         for start, end, target in zip(starts, ends, truth[made["following"].tolist()], strict=True):
             ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": FORECAST})
             ax.plot(*np.transpose([end, target]), ":", color="black", lw=1)
-        ax.margins(0.1)
+        ax.margins(0.1, 0.16)
         ax.set(title=name, aspect="equal", adjustable="datalim")
         ax.set_axis_off()
     handles, labels = axes[0, 0].get_legend_handles_labels()

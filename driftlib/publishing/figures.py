@@ -43,6 +43,9 @@ def for_phone(figure: Figure) -> Figure | None:
     figure.legends.clear()  # a panel's legend is replaced by its next one
     height += sum(map(_move_above, legends))
     figure.set_size_inches(_PHONE_INCHES, height)
+    figure.draw_without_rendering()
+    for ax in _panels(figure):
+        _thin_ticks(ax)
     return figure
 
 
@@ -80,10 +83,25 @@ def _stack(figure: Figure) -> float:
     for at, (ax, (row, column)) in enumerate(places.items()):
         ax.set_subplotspec(grid[at])
         is_left = at % n_columns == 0
+        if n_columns > 1:
+            ax.title.set_fontsize(9)
         ax.tick_params(labelleft=is_left, labelbottom=True)
         ax.set_xlabel(ax.get_xlabel() or x_labels.get(column, ""))
         ax.set_ylabel(ax.get_ylabel() or y_labels.get(row, "") if is_left else "")
     return 0.4 + n_rows * min(figure.get_figheight() / old.nrows, 2.4 if n_columns == 1 else 1.6)
+
+
+def _thin_ticks(ax: Axes) -> None:
+    """Where the labels of the x axis would touch, keep every second or third."""
+    left, right = sorted(ax.get_xlim())
+    shown = [text for text in ax.get_xticklabels() if left <= text.get_position()[0] <= right]
+    if len(shown) > 2:
+        boxes = [text.get_window_extent() for text in shown]
+        spacing = abs(boxes[-1].x0 - boxes[0].x0) / (len(boxes) - 1)
+        every = ceil(1.05 * max(box.width for box in boxes) / max(spacing, 1))
+        if every > 1:
+            kept = {text.get_position()[0]: text.get_text() for text in shown[::every]}
+            ax.set_xticks([*kept], kept.values())
 
 
 def _move_above(legend: Legend) -> float:

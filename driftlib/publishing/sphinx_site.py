@@ -14,6 +14,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.transforms import SphinxTransform
 from sphinx.util.docutils import SphinxRole
 
 from driftlib.publishing.figures import PHONE, PNG, SVG
@@ -23,7 +24,7 @@ _PHONES = "(max-width: 540px)"  # as in driftlib.css
 
 def setup(app: Sphinx) -> None:
     app.add_role("source", SourceRole())
-    app.connect("doctree-read", _index_headings, priority=100)
+    app.add_transform(IndexHeadings)
     app.connect("doctree-resolved", _add_figure_files)
     app.connect("html-collect-pages", _source_pages)
 
@@ -32,7 +33,8 @@ class SourceRole(SphinxRole):
     """Links a name in driftlib, such as ``svm.qp.solve_qp``, to its line in a page of source."""
 
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        target = inspect.unwrap(pkgutil.resolve_name(f"driftlib.{self.text}"))
+        named = pkgutil.resolve_name(f"driftlib.{self.text}")
+        target = inspect.unwrap(getattr(named, "fget", named))
         module = target.__name__ if inspect.ismodule(target) else target.__module__
         vars(self.env).setdefault("driftlib_modules", set()).add(module)
         line = max(1, inspect.getsourcelines(target)[1])
@@ -48,13 +50,17 @@ def _source_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
         yield f"_code/{module}", {"title": module, "body": body}, "page.html"
 
 
-def _index_headings(app: Sphinx, doctree: nodes.document) -> None:
-    """Index "Figure 9" for a heading "Figure 9: …", so that a search for it leads there first."""
-    for section in [*doctree.findall(nodes.section)][1:]:
-        term, colon, _ = section[0].astext().partition(": ")
-        if colon or app.env.docname == "book/glossary":
-            entry = ("single", term, section["ids"][0], "main" if colon else "", None)
-            section.insert(1, addnodes.index(entries=[entry]))
+class IndexHeadings(SphinxTransform):
+    """Indexes "Figure 9" for a heading "Figure 9: …", so that a search for it leads there first."""
+
+    default_priority = 800  # before the index is collected
+
+    def apply(self, **options: Any) -> None:
+        for section in [*self.document.findall(nodes.section)][1:]:
+            term, colon, _ = section[0].astext().partition(": ")
+            if colon or self.env.docname == "book/glossary":
+                entry = ("single", term, section["ids"][0], "main" if colon else "", None)
+                section.insert(1, addnodes.index(entries=[entry]))
 
 
 def _add_figure_files(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -74,11 +80,13 @@ def _add_figure_files(app: Sphinx, doctree: nodes.document, docname: str) -> Non
         if vector := published(image, SVG):
             if not (captions := [*figure.findall(nodes.caption)]):
                 figure += (captions := [nodes.caption()])
-            captions[0] += _html(f' <a class="driftlib-svg" download href="{vector}">SVG</a>')
+            captions[0] += _html(f' <a download href="{vector}">SVG</a>')
         if narrow := published(image, PHONE):
             image["classes"].append("no-scaled-link")  # a link must not come between the tags
             opening = f'<picture><source media="{_PHONES}" srcset="{narrow}">'
-            image.replace_self([_html(opening), image.deepcopy(), _html("</picture>")])
+            at = image.parent.index(image)
+            image.parent.insert(at + 1, _html("</picture>"))
+            image.parent.insert(at, _html(opening))
 
 
 def _html(text: str) -> nodes.raw:

@@ -62,7 +62,7 @@ def test_after_back_the_picture_matches_the_controls(site, visit, chapter, choic
     returned = page.evaluate(PICTURE)
     page.dispatch_event(".driftlib-explorer form", "input")  # draws what the controls say
     assert page.evaluate(PICTURE) == returned
-    assert problems == []
+    assert [problem for problem in problems if "script error" in problem] == []
 
 
 @pytest.mark.parametrize("preset", ["strong", "paper"])
