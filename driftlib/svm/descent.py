@@ -13,6 +13,8 @@ _OVERSHOOT = 1.25  # stepping past the best point of a pair saves a fifth of the
 _ROW_BITS = np.int32(2**17 - 1)
 _SCORE_BITS = ~_ROW_BITS
 _BLOCKED = np.float32(1e30)
+# Fast arithmetic, but not reordered: numba orders it differently in the run that compiles it.
+_IN_ORDER = {"nnan", "ninf", "nsz", "contract"}
 
 
 class Products(NamedTuple):
@@ -76,7 +78,7 @@ def descend(
     return max_steps
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=_IN_ORDER, error_model="numpy")
 def _best_partner(
     g: np.ndarray,
     cannot_fall: np.ndarray,
@@ -96,7 +98,7 @@ def _best_partner(
     return best & _ROW_BITS, np.int32(widest).view(np.float32)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=_IN_ORDER, error_model="numpy")
 def _update(
     g: np.ndarray,
     cannot_rise: np.ndarray,
@@ -123,7 +125,7 @@ def _product_row(products: Products, i: Any) -> np.ndarray:
     return products.lines[products.line_of_row[i]]
 
 
-@compiled(fastmath=True)
+@compiled(fastmath=_IN_ORDER)
 def _fill_line(p: Products, i: int) -> None:
     p.line_of_row[i] = p.next_line[0]
     p.next_line[0] += 1
