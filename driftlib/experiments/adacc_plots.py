@@ -17,7 +17,7 @@ from driftlib.experiments.verdicts import interval
 from driftlib.streams.hyperplanes import HyperplaneStream
 
 POOL, SNAPSHOT, FORECAST, FULL = "#56B4E9", "#D55E00", "#009E73", color("ADACC")
-FEWEST_COUNTED = 20  # examples behind an online accuracy, before Figure 1 draws it
+_FEWEST_COUNTED = 20  # examples behind an online accuracy, before Figure 1 draws it
 
 
 def _mark_changes(ax: Axes, stream: HyperplaneStream) -> None:
@@ -80,7 +80,7 @@ def plot_figure_1(
     top, middle, bottom = axes
     plot_stability(checks, stream, top)
     # Each count starts from one example, and its first values would swamp the rest.
-    early = np.add.outer([0, *stream.transitions[:, 1]], np.arange(FEWEST_COUNTED - 1))
+    early = np.add.outer([0, *stream.transitions[:, 1]], np.arange(_FEWEST_COUNTED - 1))
     hidden = np.isin(np.arange(len(stream.y)), early)
     curves = {name: np.where(hidden, np.nan, runs) for name, runs in curves.items()}
     for name, label, shade in (("pool", "pool alone", POOL), ("elman", "full ADACC", FULL)):
