@@ -71,7 +71,7 @@ def test_the_report_has_the_same_findings_and_keeps_text_as_text(capsys, monkeyp
     assert "<td>strong</td>" in page and "strong evidence" in printed
     assert "=1+1&lt;script&gt;" in page and "$\\frac$" in page
     assert not re.search("<(script|b|i)>|{doc}|synthetic", page) and page.count("{glue") == 1
-    assert re.findall(r'(?:src|href)="(\w+:\w+)', page).count("data:image") == 2
+    assert page.count('src="data:image/png') == page.count('href="data:image/svg') == 2
     assert not re.search(r'(src|href)="(?!data:)', page)
     download = re.search(r'"own-data-changes.csv" href="[^,]*,([^"]*)', page)[1]
     assert ",'=1+1<script>" in b64decode(download).decode()
