@@ -60,14 +60,12 @@ def plot_errors(
 ) -> Figure:
     """See :meth:`Result.plot`."""
     streams = list(changes) if stream is None else [stream]
-    if ax is not None and (len(streams) > 1 or close_up):
-        raise ValueError(
-            "One ax shows one panel; leave out close_up."
-            if close_up
-            else f"One ax shows one stream; pass stream as one of {streams}."
-        )
+    if ax is not None and len(streams) > 1:
+        raise ValueError(f"One ax shows one stream; pass stream as one of {streams}.")
+    if ax is not None and close_up:
+        raise ValueError("One ax shows one panel; leave out close_up.")
     tables = {name: _by_learner(batches, changes, name, learners) for name in streams}
-    views = [(name, near) for name in streams for near in (False, True)[: 1 + close_up]]
+    views = [(name, near) for name in streams for near in ([False, True] if close_up else [False])]
     axes: Any = [ax]
     if ax is None:
         size = 7, 0.8 + (2 if close_up else 2.6) * len(views)
@@ -76,7 +74,8 @@ def plot_errors(
         means = _draw_errors(panel, tables[name], bands and not near, marked=near or not bands)
         for change in changes[name]:
             panel.axvline(change, color="0.5", linestyle=":", linewidth=1, zorder=0)
-        ceiling = max(3 * pd.concat(means).median(), 0.01) if near else None  # below any peak
+        # Three times the usual error leaves out the peaks.
+        ceiling = np.clip(3 * pd.concat(means).median(), 0.01, 1) if near else None
         panel.set(xlabel="Batch", ylabel="Error", ylim=(0, ceiling))
         panel.set_title("Close-up" if near else label(name) if len(streams) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))

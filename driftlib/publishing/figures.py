@@ -1,7 +1,9 @@
 """The files of a figure: a PNG, an SVG to download, and a narrow PNG for phones."""
 
 import io
+import warnings
 from copy import deepcopy
+from itertools import pairwise
 from math import ceil
 from typing import Any
 
@@ -28,7 +30,7 @@ def for_phone(figure: Figure) -> Figure | None:
     """Return a narrow copy, with the panels stacked and the legends above them.
 
     Text keeps its size, where shrinking the picture would halve it. None is returned for a figure
-    that is not one plain grid of panels.
+    that is not one plain grid of panels, or whose labels leave no room for them.
     """
     places = [ax.get_subplotspec() for ax in _panels(figure)]
     if not all(places) or figure.subfigs or not figure.get_constrained_layout():
@@ -43,9 +45,13 @@ def for_phone(figure: Figure) -> Figure | None:
     figure.legends.clear()  # a panel's legend is replaced by its next one
     height += sum(map(_move_above, legends))
     figure.set_size_inches(_PHONE_INCHES, height)
-    figure.draw_without_rendering()
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        figure.draw_without_rendering()
+    if any("constrained_layout" in str(each.message) for each in complaints):
+        return None
     for ax in _panels(figure):
-        _thin_ticks(ax)
+        _turn_crowded_ticks(ax)
     return figure
 
 
@@ -91,17 +97,11 @@ def _stack(figure: Figure) -> float:
     return 0.4 + n_rows * min(figure.get_figheight() / old.nrows, 2.4 if n_columns == 1 else 1.6)
 
 
-def _thin_ticks(ax: Axes) -> None:
-    """Where the labels of the x axis would touch, keep every second or third."""
-    left, right = sorted(ax.get_xlim())
-    shown = [text for text in ax.get_xticklabels() if left <= text.get_position()[0] <= right]
-    if len(shown) > 2:
-        boxes = [text.get_window_extent() for text in shown]
-        spacing = abs(boxes[-1].x0 - boxes[0].x0) / (len(boxes) - 1)
-        every = ceil(1.05 * max(box.width for box in boxes) / max(spacing, 1))
-        if every > 1:
-            kept = {text.get_position()[0]: text.get_text() for text in shown[::every]}
-            ax.set_xticks([*kept], kept.values())
+def _turn_crowded_ticks(ax: Axes) -> None:
+    """Turn the labels of the x axis if they would touch. They may be names, so none can go."""
+    boxes = [text.get_window_extent() for text in ax.get_xticklabels()]
+    if any(one.padded(2).overlaps(other) for one, other in pairwise(boxes)):
+        ax.tick_params(axis="x", labelrotation=90)
 
 
 def _move_above(legend: Legend) -> float:

@@ -38,3 +38,17 @@ def test_the_figure_itself_is_left_as_it_was():
 def test_a_figure_that_is_no_plain_grid_has_no_narrow_version(add):
     add(figure := two_panels())
     assert set(figures.files(figure)) == {".png", ".svg"}
+
+
+def test_crowded_names_all_stay_on_a_phone():
+    names, figure = [f"learner {k}" for k in range(8)], Figure(layout="constrained")
+    figure.add_subplot().bar(names, range(8))
+    labels = figures.for_phone(figure).axes[0].get_xticklabels()
+    assert [(it.get_text(), it.get_rotation()) for it in labels] == [(name, 90) for name in names]
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_wider_than_a_phone_give_no_narrow_version_and_no_warning():
+    figure = Figure(figsize=(7.5, 3), layout="constrained")
+    figure.add_subplot().barh(["long name " * 7, "b"], [1, 2])
+    assert set(figures.files(figure)) == {".png", ".svg"}

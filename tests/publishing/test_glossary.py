@@ -11,6 +11,7 @@ GLOSSARY = (ROOT / "book/glossary.md").read_text(encoding="utf-8")
 ENTRIES = dict(re.findall(r"(?ms)^## (.+?)\n(.*?)(?=^## |\Z)", GLOSSARY))
 EVERYDAY_WORDS = {"Batch", "Points", "Reading", "Run"}  # too common to be found by their spelling
 FORMS = {
+    "Latent components": r"latent\s+(?:semantic\s+)?components",
     "Strategy": "strateg(?:y|ies)",
     "With the defaults": r"with\s+the\s+default(?:s|\s+parameters)",
     "ξα estimate": r"ξα(?:\s+estimate)?",
