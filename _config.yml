@@ -13,8 +13,6 @@ repository:
   url: ""
   branch: main
 
-bibtex_bibfiles: [book/references.bib]
-
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
 
@@ -37,12 +35,10 @@ sphinx:
       - sphinx_design
       - sphinx_external_toc
       - sphinx_togglebutton
-      - sphinxcontrib.bibtex
     autodoc_default_options:
       exclude-members: set_fit_request, set_partial_fit_request, set_predict_request, set_score_request, set_transform_request
     autodoc_member_order: bysource
     autodoc_typehints: none
-    bibtex_default_style: unsrt
     copybutton_exclude: .linenos, .gp, .go
     html_css_files: [driftlib.css]
     html_js_files: [driftlib.js]
@@ -50,11 +46,13 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # or search shows twice and the phone menu does not open
     myst_heading_anchors: 3
+    myst_heading_slug_func: driftlib.publishing.sphinx_site.jupyter_anchor
     # Types are prose, such as "ndarray of shape (n,)", so none of them may become a link.
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
     nb_merge_streams: true
-    # page.figure gives Jupyter HTML, and the book a directive that numbers the figure.
+    # page.figure gives Jupyter HTML, and the book a directive that shows the figure's files.
     nb_mime_priority_overrides: [[html, text/markdown, 5]]
     nb_render_markdown_format: myst
+    numfig: false # the only figure numbers are the papers' own

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from driftlib import _watch
 from driftlib._lazy import on_first_use
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from driftlib.svm.weighted import WeightedSVM
     from driftlib.text import LtcVectorizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ADACC",
@@ -50,5 +49,3 @@ _HOMES = {
     "save": "saving",
 }
 __getattr__, __dir__ = on_first_use(__name__, _HOMES)
-
-_watch.start()

@@ -1,12 +1,8 @@
-"""Lets a package import each of its names on first use.
-
-The command line then starts quickly, and a chapter depends only on the modules that it needs.
-"""
+"""Lets a package import each of its names on first use, so that the command line starts quickly."""
 
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 
@@ -18,8 +14,6 @@ def on_first_use(
     def find(name: str) -> Any:
         if name in homes:
             return getattr(import_module(f"{package}.{homes[name]}"), name)
-        if name.isidentifier() and name[0] != "_" and find_spec(f"{package}.{name}"):
-            return import_module(f"{package}.{name}")
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return find, lambda: sorted({*vars(sys.modules[package]), *homes})

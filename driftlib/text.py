@@ -56,8 +56,6 @@ class LtcVectorizer(TransformerMixin, BaseEstimator):
     array([[1., 0.]])
     """
 
-    words_only = True  # for one that was pickled before there was a choice
-
     def __init__(
         self,
         min_count: int = 3,

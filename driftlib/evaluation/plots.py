@@ -27,7 +27,8 @@ _COLORS = {
     "ADACC": "#332288",
     "DriftClassifier": "#000000",
 }
-_SPARE_COLORS = ("#44AA99", "#AA4499", "#225555", "#CC6677", "#117733", "#6699CC")
+# For other learners. The first are the least like those above.
+_SPARE_COLORS = ("#7B2FBE", "#8C510A", "#44AA99", "#CC6677", "#225555", "#6699CC")
 _MARKERS = (("o", 7), ("s", 5), ("^", 6), ("x", 6), ("D", 6), ("v", 7), ("+", 9))
 
 
@@ -71,7 +72,7 @@ def plot_errors(
         size = 7, 0.8 + (2 if close_up else 2.6) * len(views)
         axes = plt.subplots(len(views), figsize=size, squeeze=False, layout="constrained")[1][:, 0]
     for panel, (name, near) in zip(axes, views, strict=True):
-        means = _draw_errors(panel, tables[name], bands and not near, marked=near or not bands)
+        means = _draw_errors(panel, tables[name], bands and not near)
         for change in changes[name]:
             panel.axvline(change, color="0.5", linestyle=":", linewidth=1, zorder=0)
         # Three times the usual error leaves out the peaks.
@@ -85,15 +86,16 @@ def plot_errors(
     return cast(Figure, axes[0].figure)
 
 
-def _draw_errors(panel: Axes, parts: dict, bands: bool, marked: bool) -> list[pd.Series]:
+def _draw_errors(panel: Axes, parts: dict, bands: bool) -> list[pd.Series]:
     """Draw a line for each learner, and return their mean errors by batch."""
     spare, means = cycle((shade, line) for line in ("-", "--", ":") for shade in _SPARE_COLORS), []
     for place, (learner, rows) in enumerate(parts.items()):
         shade, line = (_COLORS[learner], "-") if learner in _COLORS else next(spare)
-        line = "--" if learner == "batch_selection" else line  # often equal to another
         errors = (rows["errors"] / rows["size"]).groupby(rows["batch"])
         means.append(mean := errors.mean())
-        look = marks(place) if marked else {}
+        # Each later line is thinner, so that an equal one shows beneath it.
+        width = 2.6 - 1.5 * (place + 1) / len(parts)
+        look = marks(place) | {"markevery": 1 + len(mean) // 30, "linewidth": width}
         panel.plot(mean.index, mean, line, color=shade, label=label(learner), **look)
         if bands:
             panel.fill_between(

@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 from driftlib import _progress
 from driftlib._sharing import digest, sharing
 from driftlib._validation import check_integer, check_labels, merge_classes
-from driftlib.evaluation.cache import once
 from driftlib.evaluation.contestants import Contestant, TrainedOnce, as_matrices, checked_learner
 from driftlib.evaluation.parallel import in_processes
 from driftlib.evaluation.result import Result
@@ -100,9 +99,9 @@ def evaluate(
         [runs] = groups.values()
         steps = max(len(run.stream) for run in runs)
         with _progress.bar(show=progress, total=steps, unit="batch") as bar:
-            done = [_records(runs, learners, keep_learners, bar.update)]
+            done = [_advance_together(runs, learners, keep_learners, bar.update)]
     else:
-        work = partial(_records, learners=learners, keep=keep_learners)
+        work = partial(_advance_together, learners=learners, keep=keep_learners)
         done = in_processes(work, groups.values(), n_jobs, progress)
     by_run = {key: record for group in done for key, record in group.items()}
     records = [by_run[key] for key in order]
@@ -192,16 +191,8 @@ class _Run:
         return _Record(self.counts, self.weights, scored, models)
 
 
-def _records(
-    runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any] = lambda: None
-) -> dict[tuple, _Record]:
-    # The whole group is the key: a fit that starts from a companion's can end a little elsewhere.
-    compute = partial(_advance_together, runs, learners, keep, tick)
-    return compute() if keep else once((runs, [*learners.items()]), compute)
-
-
 def _advance_together(
-    runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any]
+    runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any] = lambda: None
 ) -> dict[tuple, _Record]:
     contestants = [run.contestants(learners) for run in runs]
     records = {}

@@ -1,1 +1,1 @@
-"""What each chapter of the book computes. Not part of the stable interface."""
+"""What two chapters, or a chapter and a command, share. It may change in any release."""

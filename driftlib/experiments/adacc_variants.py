@@ -1,6 +1,5 @@
 """ADACC as other readers of the paper might build it, and with help that no learner could have."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from driftlib._validation import check_choice
 from driftlib.adacc import ADACC, kernels
 from driftlib.adacc.pool import Pool
-from driftlib.experiments.adacc import Preset, seeded
+from driftlib.experiments.adacc import Streams, seeded
 from driftlib.streams.hyperplanes import HyperplaneStream
 
 _CHOICES = {
@@ -53,45 +52,35 @@ def variant(model: ADACC, **design: Any) -> ADACC:
     return Variant(**model.get_params())
 
 
-def in_unit_cube(stream: HyperplaneStream) -> HyperplaneStream:
-    """Return the same examples and labels, with the inputs moved from [−1, 1] to [0, 1]."""
-    weights, intercepts = stream.concepts[:, :-1], stream.concepts[:, -1]
-    concepts = np.column_stack([2 * weights, intercepts - weights.sum(axis=1)])
-    parts = stream.row_concepts, stream.transitions, len(stream[0].y), stream.name
-    return HyperplaneStream((stream.X + 1) / 2, stream.y, concepts, *parts)
-
-
-def hits_with_true_snapshots(
-    streams: Sequence[HyperplaneStream], preset: Preset, foresight: bool = False, **params: Any
-) -> list[np.ndarray]:
-    """As ``hits``, but each snapshot is the true concept, and there is no forecast.
-
-    With ``foresight``, the memory holds all true concepts from the start, and takes no others.
-    """
-    params |= {"anticipation": None} | ({"stability_threshold": 1} if foresight else {})
-    return [
-        _told(seeded(preset, run, **params), stream, foresight).prequential(stream.X, stream.y)
-        == stream.y
+def oracle_hits(streams: Streams, model: ADACC, told: str) -> np.ndarray:
+    """As ``hits``, with the true concept in place of each "snapshot" or each "forecast"."""
+    check_choice("told", told, ("snapshot", "forecast"))
+    right = [
+        _told(seeded(model, run), stream, told).prequential(stream.X, stream.y) == stream.y
         for run, stream in enumerate(streams)
     ]
+    return 100.0 * np.array(right)
 
 
-def _told(model: ADACC, stream: HyperplaneStream, foresight: bool) -> ADACC:
+def _told(model: ADACC, stream: HyperplaneStream, told: str) -> ADACC:
     concepts = stream.concepts * stream.y[0]  # a model's weights favour the first label it saw
 
     class Told(type(model)):  # type: ignore[misc]
         def _pool(self, matrix: Any) -> Pool:
             pool, state = super()._pool(matrix), self._state
 
-            def last_completed(better_half: np.ndarray) -> np.ndarray:
+            def truth(ahead: int) -> np.ndarray:
                 changes = np.searchsorted(stream.transitions[:, 1], state.time)
-                return concepts[changes % len(concepts)]
+                return concepts[(changes + ahead) % len(concepts)]
 
-            pool.present_concept = last_completed
-            if foresight and not state.time:
-                for concept in concepts:
-                    pool.add(concept)
-                state.snapshot_times, state.recurrences = np.zeros((2, len(concepts)), np.int64)
+            def add(concept: np.ndarray) -> None:
+                is_forecast = state.time in state.snapshot_times  # it follows its snapshot
+                Pool.add(pool, truth(ahead=1) if is_forecast else concept)
+
+            if told == "snapshot":
+                pool.present_concept = lambda better_half: truth(ahead=0)
+            else:
+                pool.add = add
             return pool
 
     return Told(**model.get_params())

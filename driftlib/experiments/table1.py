@@ -4,7 +4,7 @@ import gc
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,18 +14,14 @@ from joblib import parallel_config
 
 from driftlib._resources import DATA
 from driftlib._rows.cells import quoted
-from driftlib._validation import check_choice, check_integer, check_number
+from driftlib._validation import check_choice, check_number
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_svm import DriftSVM
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 from driftlib.streams import Scenario
 from driftlib.streams.files.cells import option
+from driftlib.streams.files.corpus import read_corpus, topic_name
 
-KINDS = {
-    "fixed": ["full_memory", "no_memory", "fixed_window"],
-    "weighting": ["global_weights", "local_weights"],
-    "selection": ["adaptive_window", "batch_selection"],
-}
 METRICS = ["error", "recall", "precision"]
 
 
@@ -36,15 +32,6 @@ def strategies_of(names: str | Iterable[str] | None) -> list[str]:
     for name in found:
         check_choice(f"Each of {option('strategies')}", name, STRATEGIES)
     return found or list(PAPER_STRATEGIES)
-
-
-def line_up(
-    strategies: Iterable[str] = PAPER_STRATEGIES, costs: Sequence[float] = (), **settings: Any
-) -> dict[str, DriftSVM]:
-    """Return a learner per strategy; with ``costs``, one at each, such as "no_memory, C=10"."""
-    if not costs:
-        return {name: DriftSVM(name, **settings) for name in strategies}
-    return {f"{name}, C={C}": DriftSVM(name, C, **settings) for name in strategies for C in costs}
 
 
 def scenarios_of(
@@ -65,9 +52,6 @@ def scenarios_of(
         if interests or (text, topic) != ("text", "topic") or dialect:
             raise ValueError(f"Columns and interests describe a file; pass {option('corpus')} too.")
         return [Scenario.from_paper(name, keep_words=keep_words) for name in names], []
-    # Here, so that chapters on Reuters do not depend on the file reader.
-    from driftlib.streams.files.corpus import read_corpus, topic_name
-
     pair = [*map(topic_name, interests.split(",") if isinstance(interests, str) else interests)]
     if len(pair) != 2 or len({*pair} - {""}) != 2:
         raise ValueError(
@@ -87,20 +71,17 @@ def scenarios_of(
 
 
 def run_scenarios(
-    scenarios: Iterable[str | Scenario] = "ABC",
+    scenarios: Iterable[Scenario],
     strategies: Iterable[str] = PAPER_STRATEGIES,
     trials: int = 4,
     seed: int = 0,
-    C: float = 1000.0,
-    solver: str = "auto",
     n_jobs: int = 1,
     progress: bool = False,
+    **svm: Any,
 ) -> Result:
     """Evaluate strategies on scenarios. Run k draws its stories with seed + k."""
-    check_integer("trials", trials, minimum=1)
-    learners = line_up(strategies, C=C, solver=solver)
-    chosen = [Scenario.from_paper(each) if isinstance(each, str) else each for each in scenarios]
-    streams = [each.stream(seed + run) for each in chosen for run in range(trials)]
+    learners = {name: DriftSVM(name, **svm) for name in strategies}
+    streams = [each.stream(seed + run) for each in scenarios for run in range(trials)]
     with _quick_workers():
         return evaluate(learners, streams, n_jobs=n_jobs, progress=progress)
 
@@ -122,19 +103,6 @@ def _quick_workers() -> Iterator[None]:
 def as_table(result: Result) -> pd.DataFrame:
     """Return a result's summary with the paper's names for its columns."""
     return result.summary().rename(columns={"stream": "scenario", "learner": "strategy"})
-
-
-def table1(
-    trials: int = 4,
-    seed: int = 0,
-    C: float = 1000.0,
-    solver: str = "auto",
-    n_jobs: int = 1,
-    progress: bool = False,
-) -> pd.DataFrame:
-    """Compute error, recall and precision for each scenario and strategy."""
-    result = run_scenarios("ABC", PAPER_STRATEGIES, trials, seed, C, solver, n_jobs, progress)
-    return as_table(result)[["scenario", "strategy", *METRICS]]
 
 
 def as_latex(result: Result) -> str:
@@ -166,27 +134,5 @@ def _latex_text(text: str) -> str:
 
 
 def published_table1() -> pd.DataFrame:
-    """Return the paper's own Table 1, measured on TREC, in the form of :func:`table1`."""
+    """Return the paper's own Table 1, measured on TREC, in the form of :func:`as_table`."""
     return pd.read_csv(DATA / "klinkenberg-rueping-table1.csv")
-
-
-def beside_published(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Lay out one metric with a row per strategy, and ours and the paper's for each scenario.
-
-    Where the paper has no figure, its cell is NaN.
-    """
-    both = table.merge(
-        published_table1(), "left", ["scenario", "strategy"], suffixes=("", "_paper")
-    )
-    columns = {}
-    for name, rows in both.set_index("strategy").groupby("scenario"):
-        columns[f"{name}, ours"] = rows[metric]
-        columns[f"{name}, paper"] = rows[f"{metric}_paper"]
-    return pd.DataFrame(columns).rename(index=lambda name: str(name).replace("_", " "))
-
-
-def best_of_each_kind(table: pd.DataFrame, scenario: str) -> list[str]:
-    """Return the best fixed, the best weighting and the best selecting strategy in a scenario."""
-    errors = table[table["scenario"] == scenario].set_index("strategy")["error"]
-    kinds = (errors.filter(kind) for kind in KINDS.values())
-    return [str(kind.idxmin()) for kind in kinds if len(kind)]

@@ -19,8 +19,7 @@ def plot_errors(
     shown = dict.fromkeys([*ranked[:2], "DriftClassifier", TRAINED_ONCE, baseline, *also])
     figure, ax = plt.subplots(figsize=(7.5, 3.8), layout="constrained")
     result.plot(learners=[name for name in shown if name in ranked], ax=ax)
-    for line, marker in zip(ax.get_lines(), "os^vD", strict=False):
-        line.set(marker=marker, markersize=4, markevery=1 + len(starts) // 40, linewidth=1.2)
+    for line in ax.get_lines():
         line.set_label(full_name(str(line.get_label())))
     for batch in changes:
         ax.axvline(batch, color="0.4", linestyle=":", linewidth=1, zorder=0)

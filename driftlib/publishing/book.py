@@ -5,17 +5,19 @@ import shutil
 import subprocess
 import sys
 import time
-from base64 import b64decode
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import yaml
+from joblib import cpu_count
 
 from driftlib._resources import ROOT
-from driftlib.publishing import notebook, provenance
+from driftlib.publishing import figures, notebook, provenance
+from driftlib.publishing.parameters import declared
 from driftlib.publishing.repository import add_buttons, address, write_setup
 
 _MARK = ".driftlib-book"  # tells a site that we may replace from somebody else's html folder
@@ -45,8 +47,7 @@ def build(
     pages = wanted
     if only:
         kept = [page for page in listed if (site / f"{page}.html").exists()]
-        citations = ["book/bibliography"] if (root / "book/bibliography.md").exists() else []
-        pages = list(dict.fromkeys([*wanted, *kept, *citations]))
+        pages = list(dict.fromkeys([*wanted, *kept]))
 
     if not _run_chapters([page for page in wanted if _is_chapter(page)], root, work, jobs, force):
         return None
@@ -76,64 +77,44 @@ def _find(name: str, root: Path) -> str:
 
 
 def _run_chapters(pages: list[str], root: Path, work: Path, jobs: int | None, force: bool) -> bool:
-    library, environment = provenance.library(), provenance.environment()
-    runs = _folder_for_runs(work / "runs", provenance.fingerprint(environment), force)
-    surroundings = environment | {"library": None}  # a chapter needs only some of the library
+    """Run a chapter if its code, the data, the library or an installed version has changed."""
+    environment = provenance.environment()
+    sources = {page: notebook.read(root / f"{page}.ipynb") for page in pages}
     folder = work / "empty"  # a chapter must not depend on where it runs
     folder.mkdir(parents=True, exist_ok=True)
     import_module("matplotlib.font_manager")  # or a first chapter would show the font cache notice
 
     def run(page: str) -> tuple[bool, str]:
-        source, target = notebook.read(root / f"{page}.ipynb"), work / f"{page}.ipynb"
-        code = [cell.source for cell in notebook.code_cells(source)]
-
-        def key(modules: list[str]) -> str:
-            used = {name: library.get(name) for name in modules}
-            return provenance.fingerprint([code, surroundings, used])
-
+        target = work / f"{page}.ipynb"
+        code = [cell.source for cell in notebook.code_cells(sources[page])]
+        key = provenance.fingerprint([code, environment])
         if not force and notebook.still_valid(target, key, folder):
             return True, f"{target.stem}: unchanged"
         start = time.monotonic()
-        executed = notebook.execute(source, folder=folder, runs=runs)
-        record, now = executed.metadata.driftlib, provenance.library()
-        edited_meanwhile = any(now.get(name) != library.get(name) for name in record.modules)
-        record.key = None if edited_meanwhile else key(record.modules)
-        if error := record.error:
+        executed = notebook.execute(sources[page], folder=folder)
+        executed.metadata.driftlib.key = key
+        if error := executed.metadata.driftlib.error:
             failed = work / "failed" / target.name
             notebook.write(failed, nbformat.writes(executed))
             return False, f"Chapter {target.stem} failed. {error}\nThe traceback is in {failed}"
         notebook.write(target, nbformat.writes(executed))
         return True, f"{target.stem}: ran in {time.monotonic() - start:.0f} s"
 
+    # A chapter with the parameter `jobs` starts two processes, so it takes the place of two others.
+    wide = [page for page in pages if "jobs" in declared(sources[page])]
+    narrow = [page for page in pages if page not in wide]
+    outcomes = chain(
+        notebook.in_parallel(run, narrow, jobs),
+        notebook.in_parallel(run, wide, max(1, (jobs or cpu_count()) // 2)),
+    )
     failures = []
-    pages = sorted(pages, key=lambda page: -stated_seconds(notebook.read(root / f"{page}.ipynb")))
-    try:
-        for done, (passed, message) in enumerate(notebook.in_parallel(run, pages, jobs), start=1):
-            print(f"[{done}/{len(pages)}] {message.splitlines()[0]}", file=sys.stderr)
-            if not passed:
-                failures.append(message)
-    finally:
-        if provenance.library() != library:  # some runs may be those of the new code
-            shutil.rmtree(runs, ignore_errors=True)
+    for done, (passed, message) in enumerate(outcomes, start=1):
+        print(f"[{done}/{len(pages)}] {message.splitlines()[0]}", file=sys.stderr)
+        if not passed:
+            failures.append(message)
     if failures:
         print("", *failures, sep="\n", file=sys.stderr)
     return not failures
-
-
-def _folder_for_runs(parent: Path, name: str, force: bool) -> Path:
-    """Return the cache of evaluations for this state of the library, and delete any other."""
-    for folder in parent.glob("*/"):
-        if force or folder.name != name:
-            shutil.rmtree(folder)
-    (parent / name).mkdir(parents=True, exist_ok=True)
-    return parent / name
-
-
-def stated_seconds(chapter: nbformat.NotebookNode) -> int:
-    """Return how long a chapter says that it runs, so that the longest can start first."""
-    opening = " ".join(cell.source for cell in chapter.cells[:1])
-    stated = re.search(r"takes\s+about\s+(\d+)\s+(second|minute)", opening)
-    return int(stated[1]) * (60 if stated[2] == "minute" else 1) if stated else 0
 
 
 def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage: Path) -> list[str]:
@@ -170,8 +151,6 @@ def _stage(pages: list[str], toc: dict[str, Any], root: Path, work: Path, stage:
         )
     contents = {"format": "jb-book", "root": first} | ({"parts": parts} if parts else {})
 
-    if not (stage / "book" / "references.bib").exists():
-        (stage / "book" / "references.bib").touch()
     for name, settings in {"_toc.yml": contents, "_config.yml": config}.items():
         notebook.write(stage / name, yaml.safe_dump(settings, sort_keys=False))
     return pages
@@ -194,9 +173,9 @@ def _stage_chapter(page: str, root: Path, work: Path, stage: Path, url: str) -> 
     for cell in notebook.code_cells(chapter):
         _fold(cell)
     for output in notebook.outputs(chapter):
-        about = output.get("metadata", {}).get("driftlib", {})
-        for ending, content in about.pop("files", {}).items():
-            notebook.write(stage / "figures" / (about["figure"] + ending), b64decode(content))
+        if name := output.get("metadata", {}).get("driftlib", {}).get("figure"):
+            for ending, content in figures.embedded(output.data["text/html"]).items():
+                notebook.write(stage / "figures" / (name + ending), content)
     notebook.write(stage / f"{page}.ipynb", nbformat.writes(chapter))
     return True
 

@@ -2,7 +2,9 @@
 
 import io
 import warnings
+from base64 import b64decode, b64encode
 from copy import deepcopy
+from html import escape
 from itertools import pairwise
 from math import ceil
 from typing import Any
@@ -13,17 +15,42 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 PNG, SVG, PHONE = ".png", ".svg", ".phone.png"
+PHONE_SCREENS = "(max-width: 540px)"  # as in driftlib.css
+_LINKS = {
+    PNG: 'src="data:image/png;base64,',
+    PHONE: 'srcset="data:image/png;base64,',
+    SVG: 'href="data:image/svg+xml;base64,',
+}
 _PHONE_INCHES = 3.9  # shown 340 pixels wide, 9-point text is then 11 pixels high
 _LETTERS_IN_A_ROW = 48  # of a legend at that width; a key takes the room of seven
 
 
-def files(figure: Figure, phone: bool = True) -> dict[str, bytes]:
+def files(figure: Figure) -> dict[str, bytes]:
     """Return the content of each file by the ending of its name."""
-    narrow = for_phone(figure) if phone else None
+    narrow = for_phone(figure)
     found = {PNG: _saved(figure, "png"), SVG: _saved(figure, "svg", metadata={"Date": None})}
     if narrow:
         found[PHONE] = _saved(narrow, "png", dpi=220)
     return found
+
+
+def as_html(figure: Figure, name: str, alt: str, caption: str) -> str:
+    """Return a figure element that holds all its files."""
+    data = {ending: b64encode(content).decode() for ending, content in files(figure).items()}
+    links = {ending: f'{_LINKS[ending]}{data[ending]}"' for ending in data}
+    narrow = f'<source media="{PHONE_SCREENS}" {links[PHONE]}>' if PHONE in links else ""
+    return (
+        f'<figure><picture>{narrow}<img {links[PNG]} alt="{escape(alt)}" '
+        f'width="{round(figure.get_figwidth() * 100)}" style="max-width:100%"></picture>'
+        f'<figcaption class="mathjax_ignore">{escape(caption)} '
+        f'<a download="{name}.svg" {links[SVG]}>SVG</a></figcaption></figure>'
+    )
+
+
+def embedded(html: str) -> dict[str, bytes]:
+    """Return the files that :func:`as_html` put in an element."""
+    starts = {ending: html.partition(link)[2] for ending, link in _LINKS.items() if link in html}
+    return {ending: b64decode(rest.partition('"')[0]) for ending, rest in starts.items()}
 
 
 def for_phone(figure: Figure) -> Figure | None:

@@ -22,7 +22,6 @@ from nbformat import NotebookNode
 from papermill.engines import NotebookExecutionManager
 from traitlets.config import Config
 
-from driftlib import _watch
 from driftlib._progress import PROGRESS
 from driftlib._resources import ROOT
 from driftlib.publishing import provenance
@@ -97,13 +96,11 @@ def execute(
     notebook: NotebookNode,
     parameters: Mapping[str, Any] | None = None,
     folder: Path | None = None,
-    runs: Path | None = None,
 ) -> NotebookNode:
     """Return an executed copy of the notebook, run in `folder` on one thread of this Python.
 
     A failure is not raised: ``metadata.driftlib.error`` of the copy describes it, and is None
-    after success. ``metadata.driftlib.files`` has the hashes of the files that the run read,
-    and ``modules`` names those of the library. Evaluations are cached in the folder `runs`.
+    after success. ``metadata.driftlib.files`` has the hashes of the files that the run read.
     """
     folder = (folder or Path.cwd()).resolve()
     source = deepcopy(notebook)
@@ -123,7 +120,7 @@ def execute(
             papermill.engines.NBClientEngine.execute_managed_notebook(
                 progress,
                 "python3",
-                kernel_manager_class=_kernel_manager(reads, console, runs),
+                kernel_manager_class=_kernel_manager(reads, console),
                 resources={"metadata": {"path": str(folder)}},
                 config=_private_sockets(scratch),
                 start_timeout=180,
@@ -138,21 +135,16 @@ def execute(
         cell.outputs = [output for output in cell.outputs if output.get("metadata") != PROGRESS]
     executed.metadata.driftlib = {
         "error": error or _first_error(executed),
-        "files": provenance.files_read(paths, folder, runs),
-        "modules": provenance.modules_read(paths),
+        "files": provenance.files_read(paths, folder),
     }
     return executed
 
 
-def still_valid(path: Path, key: str | Callable[[list[str]], str], folder: Path) -> bool:
-    """Whether `path` holds a successful run with this key, none of whose files has changed.
-
-    The key may be a function of the library's modules that the run read.
-    """
+def still_valid(path: Path, key: str, folder: Path) -> bool:
+    """Whether `path` holds a successful run with this key, none of whose files has changed."""
     try:
         record = json.loads(path.read_bytes())["metadata"]["driftlib"]
-        wanted = key(record["modules"]) if callable(key) else key
-        same = record["key"] == wanted and record["error"] is None
+        same = record["key"] == key and record["error"] is None
         return same and provenance.unchanged(record["files"], folder)
     except (OSError, ValueError, KeyError):
         return False
@@ -164,21 +156,17 @@ def in_parallel(run: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> 
         yield from pool.imap_unordered(run, tasks)
 
 
-def _kernel_manager(reads: Path, console: Path, runs: Path | None) -> type[AsyncKernelManager]:
+def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
     """Start this very Python, wherever the user's own "python3" kernel points."""
     launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     variables = dict.fromkeys(_THREAD_LIMITS, "1")
-    variables[_watch.LOGS] = os.pathsep.join([str(reads), os.environ.get(_watch.LOGS, "")])
-    if runs:
-        variables["DRIFTLIB_RUNS"] = str(runs)
+    watch = f"__import__('importlib').import_module('{__package__}.watch').start({str(reads)!r})"
     if downloads := os.environ.get("DRIFTLIB_DATA"):  # the kernel may run in another folder
         variables["DRIFTLIB_DATA"] = os.path.abspath(os.path.expanduser(downloads))
 
     class KernelManager(AsyncKernelManager):
         kernel_spec = KernelSpec(
-            argv=[*launch, "--IPKernelApp.code_to_run=__import__('driftlib')._watch"],
-            env=variables,
-            language="python",
+            argv=[*launch, f"--IPKernelApp.code_to_run={watch}"], env=variables, language="python"
         )
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]

@@ -7,10 +7,10 @@ Importing this module sets the book's matplotlib style.
 
 import inspect
 import json
-import os
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import astuple
 from html import escape
 from textwrap import dedent
 from typing import Any
@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 
 from driftlib import _progress
 from driftlib._spreadsheet import to_csv
-from driftlib.experiments.verdicts import Interval, IntervalText
+from driftlib.experiments.verdicts import Interval
 from driftlib.publishing import figures
 
 __all__ = ["figure", "glue", "progress", "results", "say", "source", "table"]
@@ -92,7 +92,7 @@ def figure(fig: Figure, name: str, *, alt: str, caption: str = "") -> None:
     ----------
     fig : matplotlib.figure.Figure
     name : str
-        Unique in the book. Other pages refer to it by ``{numref}`` or show ``/figures/NAME.png``.
+        Unique in the book. Other pages link to it by this name, or show ``/figures/NAME.png``.
     alt : str
         What the figure shows, for readers who cannot see it.
     caption : str
@@ -100,25 +100,16 @@ def figure(fig: Figure, name: str, *, alt: str, caption: str = "") -> None:
     _check_name(name)
     if not alt.strip():
         raise ValueError(f"The figure {name} needs an alt text that says what it shows.")
-    in_a_build = "DRIFTLIB_RUNS" in os.environ  # only the site uses the figure for phones
-    files = {end: b64encode(it).decode() for end, it in figures.files(fig, in_a_build).items()}
+    markup, width = figures.as_html(fig, name, alt, caption), round(fig.get_figwidth() * 100)
     plt.close(fig)
-    width = round(fig.get_figwidth() * 100)
-    markup = (
-        f'<figure><img src="data:image/png;base64,{files[figures.PNG]}" '
-        f'alt="{escape(alt)}" width="{width}" style="max-width:100%">'
-        f'<figcaption class="mathjax_ignore">{escape(caption)} <a download="{name}.svg" '
-        f'href="data:image/svg+xml;base64,{files[figures.SVG]}">SVG</a></figcaption></figure>'
-    )
-    # Jupyter shows the HTML. The book prefers the directive, which numbers the figure.
+    # Jupyter shows the HTML. The book prefers the directive, whose picture is a file.
     literal = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(caption.split()))
     directive = (
         f"```{{figure}} /figures/{name}.png\n:name: {name}\n:width: {width}px\n"
         f":alt: {json.dumps(' '.join(alt.split()), ensure_ascii=False)}\n\n{literal}\n```"
     )
     bundle = {"text/html": markup, "text/markdown": directive, "text/plain": alt}
-    about = {"figure": name} | ({"files": files} if in_a_build else {})
-    display(bundle, raw=True, metadata={"driftlib": about})
+    display(bundle, raw=True, metadata={"driftlib": {"figure": name}})
 
 
 def table(
@@ -136,23 +127,21 @@ def table(
         Its index is shown unless it only numbers the rows. A column of intervals downloads as
         three columns of numbers.
     name : str
-        Unique in the book; the download is NAME.csv.
+        Unique in the book; the download is NAME.csv. A page in ``book/`` shows it with ``glue``.
     formats : dict or str, optional
         A format string or function for each column, or one format string for all floats.
     caption : str
     """
     _check_name(name)
     by_column = formats if isinstance(formats, Mapping) else {}
-    for_floats = formats if isinstance(formats, str) else "{:.4g}"
+    for_numbers = formats if isinstance(formats, str) else None
     if unknown := [column for column in by_column if column not in frame.columns]:
         raise ValueError(f"formats names {unknown}, but the columns are {list(frame.columns)}.")
 
     shown = frame.astype(object)
     for at, column in enumerate(frame.columns):
         style = by_column.get(column)
-        if style is None and _holds_intervals(frame.iloc[:, at]):
-            style = formats if isinstance(formats, str) else "{}"
-        shown.isetitem(at, [_format(value, style, for_floats) for value in shown.iloc[:, at]])
+        shown.isetitem(at, [_format(value, style, for_numbers) for value in shown.iloc[:, at]])
     with pd.option_context("display.max_colwidth", None):
         body = shown.to_html(index=_has_labels(frame), border=0, justify="left")
     csv = b64encode(to_csv(_flat(frame)).encode()).decode()
@@ -162,7 +151,8 @@ def table(
         f'<div style="overflow-x:auto" tabindex="0">{body}</div>{_FLUSH_LEFT}</div>'
     )
     bundle = {"text/html": markup, "text/plain": shown.to_string(index=_has_labels(frame))}
-    display(bundle, raw=True, metadata={"driftlib": {"table": name}})
+    metadata = {"driftlib": {"table": name}, "scrapbook": {"name": name, "mime_prefix": ""}}
+    display(bundle, raw=True, metadata=metadata)
 
 
 def _record(name: str, text: str) -> None:
@@ -175,16 +165,14 @@ def _check_name(name: str) -> None:
         raise ValueError(f"{name!r} becomes a file name; use letters, digits and hyphens.")
 
 
-def _format(value: Any, style: str | Callable[[Any], str] | None, for_floats: str) -> str:
+def _format(value: Any, style: str | Callable[[Any], str] | None, for_numbers: str | None) -> str:
     if pd.isna(value) is True:
         return "–"
-    if style is None:
-        return for_floats.format(value) if isinstance(value, float) else str(value)
-    return style(value) if callable(style) else style.format(value)
-
-
-def _holds_intervals(cells: Iterable[Any]) -> bool:
-    return any(isinstance(cell, Interval) for cell in cells)
+    if style is None and isinstance(value, float):
+        style = for_numbers or "{:.4g}"
+    elif style is None and isinstance(value, Interval):
+        style = for_numbers
+    return style(value) if callable(style) else (style or "{}").format(value)
 
 
 def _has_labels(frame: pd.DataFrame) -> bool:
@@ -196,10 +184,9 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     flat = frame.reset_index(drop=not _has_labels(frame), allow_duplicates=True)
     names = [name if isinstance(name, tuple) else (name,) for name in flat.columns]
     flat = flat.set_axis([" ".join(map(str, parts)).strip() for parts in names], axis="columns")
-    for at, (name, column) in reversed([*enumerate(flat.items())]):
-        cells = [cell.interval if isinstance(cell, IntervalText) else cell for cell in column]
-        if _holds_intervals(cells):
-            numbers = (cell if isinstance(cell, Interval) else [np.nan] * 3 for cell in cells)
+    for at, (name, cells) in reversed([*enumerate(flat.items())]):
+        if any(isinstance(cell, Interval) for cell in cells):
+            numbers = (astuple(it) if isinstance(it, Interval) else [np.nan] * 3 for it in cells)
             means, lows, highs = zip(*numbers, strict=True)
             flat.isetitem(at, list(means))
             flat.insert(at + 1, f"{name}, low", lows)

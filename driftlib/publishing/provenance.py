@@ -17,15 +17,6 @@ from driftlib._resources import DATA
 
 _PACKAGE = Path(driftlib.__file__).resolve().parent
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/System", "/Library")
-# These run a notebook, or are loaded before its reads are logged.
-_RUNNER = (
-    "__init__.py",
-    "_lazy.py",
-    "_progress.py",
-    "_watch.py",
-    "publishing/notebook.py",
-    "publishing/provenance.py",
-)
 
 
 def digest(path: Path) -> str | None:
@@ -51,11 +42,11 @@ def environment() -> dict[str, Any]:
     installed = reversed([package.metadata for package in metadata.distributions()])
     versions = {about["Name"].lower(): about["Version"] for about in installed if "Name" in about}
     versions |= {"python": platform.python_version(), "driftlib": driftlib.__version__}
-    code = {name: hashed for name, hashed in library().items() if name.endswith((".py", ".html"))}
+    code = (path for path in _PACKAGE.rglob("*") if path.suffix in (".py", ".html"))
     downloads = os.environ.get("DRIFTLIB_DATA")
     return {
         "versions": dict(sorted(versions.items())),
-        "library": fingerprint(code),
+        "library": fingerprint(_digests(code, _PACKAGE)),
         "data": _digests(
             (path for path in DATA.rglob("*") if "__pycache__" not in path.parts), DATA
         ),
@@ -63,19 +54,7 @@ def environment() -> dict[str, Any]:
     }
 
 
-def library() -> dict[str, str | None]:
-    """Hash each file and folder of the library, without its data."""
-    paths = sorted([_PACKAGE, *_PACKAGE.rglob("*")])
-    return {name: digest(path) for path in paths if (name := _in_library(path))}
-
-
-def modules_read(paths: Iterable[str]) -> list[str]:
-    """Name those of the paths a kernel read that are the library's, as `library` does."""
-    names = (_in_library(_source(path).resolve()) for path in paths)
-    return sorted({*_RUNNER, *filter(None, names)})
-
-
-def files_read(paths: Iterable[str], folder: Path, runs: Path | None = None) -> dict[str, str]:
+def files_read(paths: Iterable[str], folder: Path) -> dict[str, str]:
     """Hash those of the paths a kernel read that `environment` does not already account for.
 
     Paths inside the kernel's working `folder` are given relative to it.
@@ -88,7 +67,7 @@ def files_read(paths: Iterable[str], folder: Path, runs: Path | None = None) -> 
         DATA,
         *_SYSTEM,
     ]
-    known += filter(None, [runs, *map(os.environ.get, ["DRIFTLIB_DATA", "DRIFTLIB_RUNS"])])
+    known += filter(None, [os.environ.get("DRIFTLIB_DATA")])
     # A notebook may itself be run from somewhere below one of these.
     covered = [Path(root).resolve() for root in known]
     covered = [root for root in covered if not folder.is_relative_to(root) or root == _PACKAGE]
@@ -114,13 +93,6 @@ def _source(path: str) -> Path:
         return Path(source_from_cache(path) if path.endswith(".pyc") else path)
     except ValueError:
         return Path(path)
-
-
-def _in_library(path: Path) -> str | None:
-    if not path.is_relative_to(_PACKAGE) or path.is_relative_to(DATA):
-        return None
-    name = path.relative_to(_PACKAGE)
-    return None if "__pycache__" in name.parts else name.as_posix()
 
 
 def _digests(paths: Iterable[Path], root: Path) -> dict[str, str | None]:

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -17,16 +18,25 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 from sphinx.util.docutils import SphinxRole
 
-from driftlib.publishing.figures import PHONE, PNG, SVG
-
-_PHONES = "(max-width: 540px)"  # as in driftlib.css
+from driftlib.publishing.figures import PHONE, PHONE_SCREENS, PNG, SVG
 
 
 def setup(app: Sphinx) -> None:
     app.add_role("source", SourceRole())
     app.add_transform(IndexHeadings)
+    app.connect("source-read", _reveal_site_only)
     app.connect("doctree-resolved", _add_figure_files)
     app.connect("html-collect-pages", _source_pages)
+
+
+def jupyter_anchor(heading: str) -> str:
+    """Name a heading as Jupyter does, so that one link leads to it there and in the site."""
+    return heading.replace(" ", "-")
+
+
+def _reveal_site_only(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Directives that Jupyter and GitHub would show raw stand in a comment."""
+    source[0] = re.sub(r"(?ms)^<!-- site only\n(.*?)^-->$", r"\n\1", source[0])
 
 
 class SourceRole(SphinxRole):
@@ -83,7 +93,7 @@ def _add_figure_files(app: Sphinx, doctree: nodes.document, docname: str) -> Non
             captions[0] += _html(f' <a download href="{vector}">SVG</a>')
         if narrow := published(image, PHONE):
             image["classes"].append("no-scaled-link")  # a link must not come between the tags
-            opening = f'<picture><source media="{_PHONES}" srcset="{narrow}">'
+            opening = f'<picture><source media="{PHONE_SCREENS}" srcset="{narrow}">'
             at = image.parent.index(image)
             image.parent.insert(at + 1, _html("</picture>"))
             image.parent.insert(at, _html(opening))

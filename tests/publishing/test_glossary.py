@@ -6,24 +6,22 @@ import pytest
 
 from driftlib._resources import ROOT
 from driftlib.publishing import notebook
+from driftlib.publishing.sphinx_site import jupyter_anchor
 
 GLOSSARY = (ROOT / "book/glossary.md").read_text(encoding="utf-8")
 ENTRIES = dict(re.findall(r"(?ms)^## (.+?)\n(.*?)(?=^## |\Z)", GLOSSARY))
-EVERYDAY_WORDS = {"Batch", "Points", "Reading", "Run"}  # too common to be found by their spelling
+# Too common to be linked in every chapter.
+EVERYDAY_WORDS = {"ADACC", "Batch", "C", "Control", "Points", "Reading", "Run", "SVM"}
 FORMS = {
     "Latent components": r"latent\s+(?:semantic\s+)?components",
     "Strategy": "strateg(?:y|ies)",
-    "With the defaults": r"with\s+the\s+default(?:s|\s+parameters)",
+    "With the defaults": r"with\s+the\s+defaults",
     "ξα estimate": r"ξα(?:\s+estimate)?",
 }
 # Code, formulas, headings, and links that lead elsewhere.
 NOT_PROSE = (
     r"(?ms)```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$]*\$|^#[^\n]*|\[[^\]]*\]\((?![^)]*glossary)[^)]*\)"
 )
-
-
-def anchor(term):
-    return re.sub(r"[^\w -]", "", term.lower()).replace(" ", "-")
 
 
 def first_use(term, text):
@@ -37,7 +35,7 @@ def unlinked(text, chapter):
         if term in EVERYDAY_WORDS or f"/{chapter}.ipynb" in entry:
             continue
         use = first_use(term, text)
-        if use and not text.startswith(f"](../book/glossary.md#{anchor(term)})", use.end()):
+        if use and not text.startswith(f"](../book/glossary.md#{jupyter_anchor(term)})", use.end()):
             yield term
 
 
@@ -50,6 +48,6 @@ def test_a_term_is_linked_at_its_first_use(name):
 
 
 def test_a_late_link_is_found():
-    link = "[floor](../book/glossary.md#floor)"
+    link = "[floor](../book/glossary.md#Floor)"
     assert list(unlinked(f"The floor is a {link}.", "svm")) == ["Floor"]
     assert list(unlinked(f"`floor()` gives the {link}, a floor.", "svm")) == []

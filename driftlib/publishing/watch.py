@@ -1,22 +1,14 @@
-"""Logs the files and folders that a notebook reads, the library's own modules among them.
-
-Importing driftlib starts it, if the environment names a log. Workers and nested kernels inherit
-that variable, so whichever process runs the library for a notebook writes to the notebook's log.
-"""
+"""Logs the files and folders that a notebook reads, so that a change in one makes it run again."""
 
 import os
 import sys
 from traceback import walk_stack
 from typing import Any
 
-LOGS = "DRIFTLIB_READS"  # paths, joined as in PATH
 
-
-def start() -> None:
-    logs = [*filter(os.path.isfile, os.environ.get(LOGS, "").split(os.pathsep))]
-    if not logs:
-        return
-    descriptors = [os.open(log, os.O_WRONLY | os.O_APPEND) for log in logs]
+def start(log: str) -> None:
+    """From now on, add each path that this process reads to the log. Run it in the kernel."""
+    descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
     seen = set()
 
     def note(event: str, args: tuple[Any, ...]) -> None:
@@ -29,8 +21,7 @@ def start() -> None:
         if path in seen or (_searching_for_modules(path) if listing else os.path.isdir(path)):
             return
         seen.add(path)
-        for descriptor in descriptors:
-            os.write(descriptor, os.fsencode(path) + b"\0")
+        os.write(descriptor, os.fsencode(path) + b"\0")
 
     sys.addaudithook(note)
 
