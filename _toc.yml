@@ -5,32 +5,34 @@ parts:
     chapters:
       - file: book/quickstart
       - file: book/running
-      - file: notebooks/drift
-      - file: notebooks/explorer
   - caption: The first paper
     chapters:
-      - file: notebooks/text
+      - file: notebooks/drift
       - file: notebooks/svm
+      - file: notebooks/text
+        title: From text to vectors (optional)
       - file: notebooks/xi_alpha
       - file: notebooks/strategies
+      - file: notebooks/explorer
       - file: notebooks/results
       - file: notebooks/weights
-      - file: notebooks/estimates
+        title: What a weight is worth (optional)
       - file: notebooks/transduction
+        title: Learning from unlabelled stories (optional)
       - file: notebooks/topics
+        title: One window per topic (optional)
   - caption: The second paper
     chapters:
       - file: notebooks/adacc
       - file: notebooks/adacc_results
-      - file: notebooks/adacc_ablation
-  - caption: Beyond them
+  - caption: Do they replicate?
     chapters:
       - file: notebooks/claims
-      - file: notebooks/robustness
+  - caption: Beyond the papers (optional)
+    chapters:
       - file: notebooks/drift_classifier
-      - file: notebooks/recovery
       - file: notebooks/transfer
-  - caption: Use it
+  - caption: Use it (optional)
     chapters:
       - file: notebooks/own_data
       - file: book/files
@@ -38,6 +40,9 @@ parts:
       - file: book/recipes
       - file: book/saving
       - file: notebooks/sweeps
+  - caption: Your turn
+    chapters:
+      - file: notebooks/project
   - caption: Reference
     chapters:
       - file: book/glossary
@@ -45,5 +50,4 @@ parts:
       - file: book/paper_index
       - file: book/departures
       - file: book/speed
-      - file: notebooks/build_info
       - file: book/bibliography

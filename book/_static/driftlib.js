@@ -25,10 +25,25 @@ function fitTable(table, hint) {
   hint.hidden = box.scrollWidth <= box.clientWidth + 1;
 }
 
+// driftlib.css stacks a table of verdicts on a phone, where each cell must name its column.
+function markVerdicts(table) {
+  const columns = [...table.querySelectorAll("thead th")].map((cell) => cell.textContent.trim());
+  if (columns.at(-1) !== "Verdict") return;
+  table.classList.add("driftlib-verdicts");
+  for (const cell of table.querySelectorAll("td")) cell.dataset.column = columns[cell.cellIndex];
+}
+
+// Copying moves the focus to a hidden text field, and then drops it.
+window.addEventListener("click", (event) => {
+  const button = event.composedPath().find((node) => node.matches?.("button.copybtn"));
+  button?.focus();
+});
+
 // Typeset formulas change a table's width.
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   for (const table of document.querySelectorAll("article :is(table.dataframe, table.table)")) {
+    markVerdicts(table);
     const hint = document.createElement("p");
     hint.className = "driftlib-hint";
     hint.textContent = "Scroll sideways for more columns →";

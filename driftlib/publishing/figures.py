@@ -28,6 +28,9 @@ _LETTERS_IN_A_ROW = 48  # of a legend at that width; a key takes the room of sev
 def files(figure: Figure) -> dict[str, bytes]:
     """Return the content of each file by the ending of its name."""
     narrow = for_phone(figure)
+    figure.draw_without_rendering()
+    for each in filter(None, (figure, narrow)):
+        each.set_layout_engine("none")  # or every file would work out the layout twice more
     found = {PNG: _saved(figure, "png"), SVG: _saved(figure, "svg", metadata={"Date": None})}
     if narrow:
         found[PHONE] = _saved(narrow, "png", dpi=220)
@@ -77,8 +80,8 @@ def for_phone(figure: Figure) -> Figure | None:
         figure.draw_without_rendering()
     if any("constrained_layout" in str(each.message) for each in complaints):
         return None
-    for ax in _panels(figure):
-        _turn_crowded_ticks(ax)
+    if [ax for ax in _panels(figure) if _turn_crowded_ticks(ax)]:
+        figure.draw_without_rendering()
     return figure
 
 
@@ -124,11 +127,12 @@ def _stack(figure: Figure) -> float:
     return 0.4 + n_rows * min(figure.get_figheight() / old.nrows, 2.4 if n_columns == 1 else 1.6)
 
 
-def _turn_crowded_ticks(ax: Axes) -> None:
+def _turn_crowded_ticks(ax: Axes) -> bool:
     """Turn the labels of the x axis if they would touch. They may be names, so none can go."""
     boxes = [text.get_window_extent() for text in ax.get_xticklabels()]
-    if any(one.padded(2).overlaps(other) for one, other in pairwise(boxes)):
+    if crowded := any(one.padded(2).overlaps(other) for one, other in pairwise(boxes)):
         ax.tick_params(axis="x", labelrotation=90)
+    return crowded
 
 
 def _move_above(legend: Legend) -> float:
