@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: book lab colab test lint examples oldest browser-test pins clean
+.PHONY: book lab colab test lint examples variations oldest browser-test pins clean
 
 book: $(READY)
 	$(BIN)/driftlib book
@@ -26,9 +26,13 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The README, the manual and the solutions; each chapter as a reader changes it; a fresh install.
+# The README, the manual and the solutions; a fresh install.
 examples: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal -m examples tests
+
+# Each chapter as a reader changes it. Run it after editing one.
+variations: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal -m variations tests/test_chapter_runs.py
 
 # The commands and the file reader, on the lowest versions that pyproject.toml allows. Those have
 # wheels for Python 3.11 and 3.12. One public file has ARFF dates before 1677, which need pandas 3.

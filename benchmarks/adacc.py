@@ -14,9 +14,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from river import ensemble, linear_model
 
 from driftlib import ADACC
-from driftlib.experiments.adacc_peers import bagging, river_accuracy
 from driftlib.streams import hyperplane
 from driftlib.streams.hyperplanes import HyperplaneStream
 
@@ -30,6 +30,14 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def river_bagging(stream: HyperplaneStream) -> None:
+    model = ensemble.ADWINBaggingClassifier(linear_model.Perceptron(), n_models=10, seed=0)
+    for x, positive in zip(stream.X.tolist(), (stream.y > 0).tolist(), strict=True):
+        row = dict(enumerate(x))
+        model.predict_one(row)
+        model.learn_one(row, positive)
+
+
 def speed(runs: int = 5) -> pd.DataFrame:
     """Examples per second on the 7,150-row streams, with a new model for each run."""
     rows = []
@@ -38,7 +46,7 @@ def speed(runs: int = 5) -> pd.DataFrame:
         for seed in range(runs):
             stream = hyperplane(kind, seed)
             n_rows += len(stream.y)
-            seconds["river"] += cpu_seconds(partial(river_accuracy, bagging(), stream))
+            seconds["river"] += cpu_seconds(partial(river_bagging, stream))
             for preset in TARGETS:
                 model = ADACC(preset, random_state=seed)
                 seconds[preset] += cpu_seconds(partial(model.prequential, stream.X, stream.y))

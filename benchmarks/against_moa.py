@@ -23,9 +23,9 @@ from capymoa.stream import Schema
 
 from driftlib import DriftClassifier, evaluate
 from driftlib.experiments import field_streams as field
-from driftlib.experiments.drift_classifier import OURS
 from driftlib.streams import Stream
 
+OURS = "DriftClassifier"
 SEED = 1000
 MOST_NOMINAL_VALUES = 10
 PEERS: dict[str, Callable[[Schema], Any]] = {

@@ -29,7 +29,7 @@ import pandas as pd
 from driftlib._resources import ROOT
 from driftlib.publishing import notebook
 
-RELEASE = "5084216"
+RELEASE = "62884ca"
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -58,7 +58,7 @@ def copy_present(folder: Path) -> None:
 
 
 def clean_build(copy: Callable[[Path], None]) -> dict[str, float]:
-    """Return the wall seconds of each chapter, which ran beside another, and the totals."""
+    """Return the wall seconds of each chapter, and the totals."""
     with TemporaryDirectory() as folder:
         copy(Path(folder))
         command = [sys.executable, "-m", "driftlib", "book"]
@@ -96,6 +96,8 @@ def main() -> None:
         return
     table = pd.DataFrame({"release": clean_build(copy_release), "now": clean_build(copy_present)})
     print(table.sort_values("now").to_string(float_format="{:.0f} s".format, na_rep="–"))
+    cpu = table.loc["whole build, CPU"]
+    print(f"The build takes {cpu['now'] / cpu['release']:.0%} of the release's CPU time.")
 
 
 if __name__ == "__main__":

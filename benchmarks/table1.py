@@ -15,8 +15,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from driftlib._resources import DATA
-from driftlib.experiments.table1 import run_scenarios, table1
-from driftlib.streams import Stream, scenario
+from driftlib.experiments.table1 import run_scenarios
+from driftlib.streams import Scenario, Stream, scenario
 
 C, RATES = 1000, (0.01, 0.1, 0.2, 0.4, 0.6, 1.0, 2.0, 4.0)
 
@@ -78,6 +78,10 @@ def one_step(X: sparse.csr_matrix, y: np.ndarray, size: int, precomputed: bool) 
     return [fit(tuple(weights))[1][-1] for weights in strategies]
 
 
+def table1(names: str = "ABC", **options: int) -> pd.Series:
+    return run_scenarios(map(Scenario.from_paper, names), **options).summary()["error"]
+
+
 def two_cores() -> None:
     two, one = in_turns(partial(table1, n_jobs=2), partial(table1, n_jobs=1), 5, "wall")
     print(f"{'whole table, one core':24}{one}")
@@ -100,7 +104,7 @@ def main() -> None:
         return np.mean(errors, axis=1).ravel()
 
     def driftlib() -> pd.Series:
-        return run_scenarios(args.scenarios, trials=args.trials).summary()["error"]
+        return table1(args.scenarios, trials=args.trials)
 
     if args.two_cores:
         return two_cores()

@@ -1,4 +1,7 @@
-"""Run the chapters as a reader changes them: with one trial, a line added, or another corpus."""
+"""Run the chapters as a reader changes them: with one trial, a line added, or another corpus.
+
+The build has run each of them already, so these are left to `make variations`.
+"""
 
 import ast
 import os
@@ -13,31 +16,24 @@ from driftlib.publishing import notebook
 from driftlib.publishing.parameters import declared
 from driftlib.streams import reuters
 
-pytestmark = pytest.mark.examples
+pytestmark = pytest.mark.variations
 
 # The chapters offer a commented line that adds a learner called "yours".
 OFFER = re.compile(r'(?m)^( *)# (?=.*"yours"|from [\w.]+ import)')
 WITH_YOURS = {
-    "adacc_ablation": {"adacc-ablation", "adacc-peers"},
-    "adacc_results": {"adacc-gains", "adacc-forecast-angles"},
-    "claims": {"claims-errors"},
-    "drift_classifier": {"classifier-errors", "classifier-ablation"},
-    "estimates": {"estimates-by-kind", "estimates-in-a-search"},
+    "adacc_results": {"adacc-ablation", "adacc-peers"},
+    "claims": {"batch-selection-repairs"},
+    "drift_classifier": {"classifier-errors", "classifier-ablation", "recovery-costs"},
     "explorer": {"explorer-errors"},
     "own_data": {"own-data-scores"},
-    "recovery": {"recovery-costs", "recovery-late"},
     "results": {"table1-error", "table1-recall", "table1-precision"},
-    "robustness": {"batch-selection-repairs"},
     "strategies": {"strategies-own"},
     "svm": {"svm-agreement"},
     "topics": {"topics", "topics-control"},
     "transduction": {"transduction"},
     "transfer": {"transfer-errors", "transfer-field"},
     "weights": {"weighting-schemes"},
-}
-CHECKS = {
-    "strategies": "The two agree on every window and every prediction",
-    "adacc": "The two agree on all 4,99",
+    "xi_alpha": {"estimates-by-kind", "estimates-in-a-search"},
 }
 # Prints the legend of each figure, since its picture cannot be searched.
 LEGENDS = """
@@ -48,21 +44,20 @@ def _figure(fig, name, _show=_page.figure, **options):
 _page.figure = _figure
 """
 CURVES = {
-    "drift_classifier": {"fig-classifier-errors"},
-    "estimates": {"fig-estimates-by-size"},
+    "drift_classifier": {"fig-classifier-errors", "fig-recovery"},
     "own_data": {"fig-own-data-errors"},
-    "recovery": {"fig-recovery"},
     "results": {f"fig-paper-{number}" for number in range(5, 10)},
     "topics": {"fig-topics"},
     "transduction": {"fig-transduction"},
+    "xi_alpha": {"fig-estimates-by-size"},
 }
 
 
-def run(name, folder, first="", **parameters):
+def run(name, folder, first="", edit=("", ""), **parameters):
     """Return the prose, the tables by name, and what was printed."""
     chapter = notebook.read(notebook.chapters()[name])
     for cell in notebook.code_cells(chapter):
-        cell.source = OFFER.sub(r"\1", cell.source)
+        cell.source = OFFER.sub(r"\1", cell.source).replace(*edit)
     notebook.code_cells(chapter)[0].source += LEGENDS + first
     executed = notebook.execute(chapter, parameters, folder)
     assert executed.metadata.driftlib.error is None
@@ -89,7 +84,6 @@ def test_one_trial_and_an_added_learner(name, tmp_path):
     assert not re.search(r"(?i)\b(nan|inf)\b", " ".join([prose, *tables.values()]))
     assert {key for key in tables if "yours" in tables[key]} >= WITH_YOURS.get(name, set())
     assert set(re.findall(r"legend (\S+) .*'yours'", printed)) >= CURVES.get(name, set())
-    assert CHECKS.get(name, "") in prose
 
 
 def test_table1_on_a_corpus_file_with_some_strategies(tmp_path):
@@ -102,11 +96,27 @@ def test_table1_on_a_corpus_file_with_some_strategies(tmp_path):
     )
     rows = [line.rsplit(maxsplit=2) for line in tables["table1-error"].splitlines()[2:]]
     assert [(name.strip(), paper) for name, _, paper in rows] == [
-        ("no memory", "11.16%"),
+        ("No memory", "11.16"),
         ("yours", "–"),
     ]
-    assert f"no memory errs on {float(rows[0][1][:-1]):.1f}% of the stories" in prose
+    assert f"no memory {float(rows[0][1]):.1f}%" in prose
     assert "about 'grain'" in printed and "Figure 9 is left out" in prose
+
+
+def test_table1_calls_equal_errors_a_tie(tmp_path):
+    prose, _, _ = run("results", tmp_path, C=0.01, trials=1, scenario="A")
+    assert "a tie" in prose and "does best" not in prose
+
+
+def test_table1_takes_a_number_as_a_name_and_draws_scenario_b(tmp_path):
+    _, tables, printed = run("results", tmp_path, edit=('"yours"', "1234"), trials=1, scenario="B")
+    assert "1234" in tables["table1-error"]
+    assert re.search("legend fig-slow-drift .*'1234'", printed)
+
+
+def test_one_star_and_short_concepts(tmp_path):
+    assert "legend fig-outlier" in run("svm", tmp_path, edit=("[0, 0.03, 1]", "[1]"))[2]
+    assert not re.search(r"\b1 \w+s\b", run("adacc", tmp_path, duration=50)[0])
 
 
 @pytest.mark.parametrize("at_hand", [False, True])

@@ -11,9 +11,9 @@ import pytest
 from packaging.version import Version
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from driftlib._resources import ROOT
-from driftlib.experiments.own_data import EXAMPLE
+from driftlib._resources import DATA, ROOT
 
+EXAMPLE = DATA / "example_tickets_synthetic.csv"
 pytestmark = pytest.mark.oldest
 
 

@@ -29,7 +29,7 @@ _COLORS = {
 }
 # For other learners. The first are the least like those above.
 _SPARE_COLORS = ("#7B2FBE", "#8C510A", "#44AA99", "#CC6677", "#225555", "#6699CC")
-_MARKERS = (("o", 7), ("s", 5), ("^", 6), ("x", 6), ("D", 6), ("v", 7), ("+", 9))
+_MARKERS = (("o", 6), ("s", 8), ("^", 4), ("x", 6), ("D", 6), ("v", 7), ("+", 9))
 
 
 def color(learner: str) -> str:
@@ -91,11 +91,12 @@ def _draw_errors(panel: Axes, parts: dict, bands: bool) -> list[pd.Series]:
     spare, means = cycle((shade, line) for line in ("-", "--", ":") for shade in _SPARE_COLORS), []
     for place, (learner, rows) in enumerate(parts.items()):
         shade, line = (_COLORS[learner], "-") if learner in _COLORS else next(spare)
+        line = "--" if learner == "batch_selection" else line  # often equal to another
         errors = (rows["errors"] / rows["size"]).groupby(rows["batch"])
         means.append(mean := errors.mean())
         # Each later line is thinner, so that an equal one shows beneath it.
         width = 2.6 - 1.5 * (place + 1) / len(parts)
-        look = marks(place) | {"markevery": 1 + len(mean) // 30, "linewidth": width}
+        look = dict(marks(place), markevery=1 + len(mean) // 30, linewidth=width)
         panel.plot(mean.index, mean, line, color=shade, label=label(learner), **look)
         if bands:
             panel.fill_between(

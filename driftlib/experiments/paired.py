@@ -37,7 +37,9 @@ def errors_by_run(
 def gains(errors: pd.DataFrame, over: str) -> pd.DataFrame:
     """From :func:`errors_by_run`, make a table of each learner's error and gain over one."""
     gain = {name: interval(errors[over] - errors[name]) for name in errors if name != over}
-    return pd.DataFrame({"error, %": errors.mean(), "gain, points": pd.Series(gain)}, errors.columns)
+    return pd.DataFrame(
+        {"error, %": errors.mean(), "gain, points": pd.Series(gain)}, errors.columns
+    )
 
 
 def vectors(train: Stream, test: Stream) -> tuple[Any, np.ndarray, Any, np.ndarray]:

@@ -47,21 +47,23 @@ def test_the_explorer_opens_on_the_first_screen(site, visit, width, height):
     ("chapter", "choice", "slider"),
     [("explorer", {"scenario": "C"}, "step"), ("adacc", {"preset": "paper"}, "frame")],
 )
-def test_after_back_the_picture_matches_the_controls(site, visit, chapter, choice, slider):
+def test_after_back_the_controls_and_the_picture_are_as_they_were(
+    site, visit, chapter, choice, slider
+):
     page, problems = visit(site / f"notebooks/{chapter}.html")
     opening = page.evaluate(PICTURE)
     for name, value in choice.items():
         page.select_option(f"select[name={name}]", value)
     page.fill(f"input[name={slider}]", "3")
-    assert page.evaluate(PICTURE) != opening
+    chosen = page.evaluate(PICTURE)
+    assert chosen != opening
     page.locator("a.right-next").click()
     page.wait_for_url(lambda url: f"/{chapter}.html" not in url)
     page.go_back()
     page.wait_for_timeout(500)  # a browser restores the controls after the page has loaded
 
-    returned = page.evaluate(PICTURE)
-    page.dispatch_event(".driftlib-explorer form", "input")  # draws what the controls say
-    assert page.evaluate(PICTURE) == returned
+    assert page.input_value(f"input[name={slider}]") == "3"
+    assert page.evaluate(PICTURE) == chosen
     assert [problem for problem in problems if "script error" in problem] == []
 
 
@@ -89,6 +91,9 @@ def test_adacc_in_motion_shows_a_real_run(site, visit, preset):
         assert is_drawn(model.snapshots_[-1], ".plane .snapshot")
         assert is_drawn(model.forecast_, ".plane .forecast")
         assert is_drawn(stream.concepts[min(seen, 4999) // 500 % 5], ".plane .truth")
+        ends = page.locator(".plane .stub").first.get_attribute("points")  # that of the truth
+        tip = (np.array(re.split("[ ,]", ends)[2:], float) - 150) / [150, -150]
+        assert np.append(tip, 1) @ stream.concepts[min(seen, 4999) // 500 % 5] > 0
     assert problems == []
 
 

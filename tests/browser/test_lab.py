@@ -1,4 +1,4 @@
-"""Change a parameter in a real JupyterLab, and run the chapter."""
+"""Follow the book's advice and links in a real JupyterLab."""
 
 import json
 import os
@@ -11,6 +11,7 @@ import time
 import pytest
 
 from driftlib import DriftSVM, evaluate
+from driftlib.publishing import notebook
 from driftlib.streams import scenario
 
 TOKEN = "only-for-this-test"
@@ -48,39 +49,58 @@ def lab(site, tmp_path):
         server.wait(60)
 
 
-def test_a_reader_changes_a_parameter_and_runs_all_cells(lab, browser):
-    from playwright.sync_api import expect
-
-    def sentence(seed):
-        runs = [scenario("A", run) for run in range(seed, seed + 4)]
-        wrong = evaluate(DriftSVM("full_memory"), runs).batches.groupby("batch")["errors"].mean()
-        before, shift, last = (f"{wrong[batch] / 130:.0%}" for batch in (9, 10, 19))
-        return re.compile(rf"goes from {before} to {shift} at[^.]+\.\s+Nine [^.]+ is {last},")
-
+@pytest.fixture
+def page(lab, browser):
+    """JupyterLab with the chapter on strategies open."""
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     page.set_default_timeout(120_000)
     page.route(lambda url: not url.startswith(lab), lambda route: route.abort())
     page.goto(f"{lab}/?token={TOKEN}")
     page.get_by_text("| Idle").wait_for()
-    chapter = page.locator(".jp-Notebook:visible")
-    chapter.locator(".cm-line", has_text="seed: int = 0").click()
+    yield page
+    page.close()
+
+
+def retype(page, line, text):
+    page.locator(".jp-Notebook:visible .cm-line", has_text=line).click()
     for key in ("End", "Shift+Home"):
         page.keyboard.press(key)
-    page.keyboard.type("seed = 7")
+    page.keyboard.insert_text(text)
+
+
+def test_a_reader_adds_a_strategy_to_table_1_as_the_book_says(page):
+    from playwright.sync_api import expect
+
+    strategies = notebook.read(notebook.chapters()["strategies"])
+    [own_class] = [it.source for it in strategies.cells if "class BetterHalf" in it.source]
+    [entry] = re.findall(r"`(learners\[[^`]+)`", " ".join(it.source for it in strategies.cells))
+    chapter = page.locator(".jp-Notebook:visible")
+    chapter.get_by_role("link", name="Table 1").click()
+    page.get_by_role("heading", name="The results: Table 1").wait_for()
+    page.get_by_text("| Idle").wait_for()
+    retype(page, "trials: int = 4", "trials = 1")
+    retype(page, '# learners["yours"]', f"{own_class}\n{entry}")
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-    chapter.locator(".jp-OutputArea", has_text="%|").first.wait_for(state="attached")  # progress
-    chapter.locator(".driftlib-table", has_text="better half").wait_for(state="attached")
+    last = chapter.locator("figure", has_text="Not in the paper")
+    faults = chapter.locator("[data-mime-type$='stderr'], [data-mime-type$='error']")
+    last.or_(faults).first.wait_for(state="attached")
+    assert faults.all_inner_texts() == []
+
+    exec(own_class, names := {})
+    expected = 100 * evaluate(DriftSVM(names["BetterHalf"]()), scenario("A")).summary()["error"][0]
+    row = chapter.locator("#table-table1-error tr", has_text="mine")
+    assert float(row.locator("td").first.text_content()) == pytest.approx(expected, abs=0.1)
+    drawings = chapter.locator("figure a[download^=fig-paper]").evaluate_all(
+        "links => links.map(it => atob(it.href.split(',')[1]))"
+    )
+    assert ["<!-- mine -->" in svg for svg in drawings] == [True] * 5  # a key in each legend
 
     prose = " ".join(chapter.locator(".jp-RenderedMarkdown").all_text_contents())
-    assert sentence(7).search(prose) and not sentence(0).search(prose)
-    assert "The two agree" in prose and "def weights(self" in prose
+    assert "One run cannot show" in prose
     assert not re.search(r"\{[\w:]+\}`|```|\]\(|<details|\bnan\b|\$\S*\\", prose)
-    assert chapter.locator("[data-mime-type$='stderr'], [data-mime-type$='error']").count() == 0
-    assert "%|" not in chapter.text_content()
+    assert "%|" not in chapter.text_content()  # a progress bar
     assert chapter.locator(".cm-line:visible", has_text="page.say").count() == 0
-    widths = chapter.locator("figure img").evaluate_all("all => all.map(it => it.naturalWidth)")
-    assert len(widths) == 3 and min(widths) > 500
     expect(chapter.locator(".driftlib-table td").first).to_have_css("text-align", "left")
 
     solution = chapter.locator("details")
@@ -89,6 +109,17 @@ def test_a_reader_changes_a_parameter_and_runs_all_cells(lab, browser):
     solution.locator("summary").click()
     expect(solution.locator("pre")).to_be_visible()
 
-    chapter.get_by_role("link", name="Table 1").click()
-    page.get_by_role("heading", name="The results: Table 1").wait_for()
-    page.close()
+
+def test_links_lead_to_their_term_and_to_readable_pages(page):
+    from playwright.sync_api import expect
+
+    def follow(address):
+        page.locator(".lm-TabBar-tab", has_text="strategies.ipynb").click()
+        page.locator(f".jp-Notebook:visible a[href*='{address}']").first.click()
+        return page.locator(".jp-MarkdownViewer:visible")
+
+    for anchor, term in {"#Scenario": "Scenario", "-estimate": "ξα estimate"}.items():
+        expect(follow(anchor).locator("h2", has_text=term)).to_be_in_viewport()
+    for name, words in {"api.md": "DriftClassifier", "bibliography.md": "Vapnik (1998)"}.items():
+        expect(follow(name)).to_contain_text(words)
+        assert not re.search(r"autoclass|\{\w+", page.inner_text(".jp-MarkdownViewer:visible"))

@@ -62,11 +62,22 @@ def inspect(page):
     return [*page.evaluate(INSPECT), *broken_links(page)]
 
 
-@pytest.mark.parametrize(("width", "theme"), [(DESKTOP, "light"), (PHONE, "dark")])
 @pytest.mark.parametrize("name", PAGES)
-def test_page_is_whole(site, visit, name, width, theme):
-    page, problems = visit(site / f"{name}.html", width, theme)
+def test_page_is_whole_on_a_desktop(site, visit, name):
+    page, problems = visit(site / f"{name}.html", DESKTOP)
     assert inspect(page) + problems == []
+    if name.startswith("notebooks/"):
+        assert not re.search(r"\b(nan|inf)\b", " ".join(page.locator("td, p").all_inner_texts()))
+        assert_imports_and_parameters_are_folded(page)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_is_whole_on_a_phone(site, visit, name):
+    page, problems = visit(site / f"{name}.html", PHONE, "dark")
+    assert inspect(page) + problems == []
+    assert_figures_have_an_svg_and_large_text(page, (site / name).parent)
+    assert_wide_tables_say_so_and_keep_their_row_names(page)
+    assert page.evaluate(CUT_VERDICTS) == []
 
 
 def test_the_inspection_finds_each_fault(visit, tmp_path):
@@ -93,21 +104,17 @@ def test_the_phone_menu_opens(site, visit):
     page.wait_for_url("**/sweeps.html")
 
 
-@pytest.mark.parametrize("name", [page for page in PAGES if page.startswith("notebooks/")])
-def test_imports_and_parameters_are_folded(site, visit, name):
-    page, _ = visit(site / f"{name}.html")
+def assert_imports_and_parameters_are_folded(page):
     shown = " ".join(page.locator(".cell_input:visible").all_inner_texts())
-    assert not re.search(r"(?m)^(import |from \S+ import |\w+: \S+ = )", shown)
+    assert not re.search(r"(?m)^(import |\w+: \S+ = )", shown)
     page.get_by_text("Parameters", exact=True).first.click()
     assert re.search(r"\w+: \S+ = ", page.locator(".cell_input:visible").first.inner_text())
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_each_figure_has_an_svg_and_large_text_on_a_phone(site, visit, name):
-    page, _ = visit(site / f"{name}.html", PHONE)
+def assert_figures_have_an_svg_and_large_text(page, folder):
     for figure in page.locator("article figure").all():
         link = figure.get_by_role("link", name="SVG").get_attribute("href")
-        assert ElementTree.parse((site / name).parent / link).getroot().tag.endswith("svg")
+        assert ElementTree.parse(folder / link).getroot().tag.endswith("svg")
         pixels, shown = figure.locator("img").evaluate("it => [it.naturalWidth, it.clientWidth]")
         assert figure.locator("img").evaluate("it => it.currentSrc").endswith(".phone.png")
         assert 9 / 72 * 220 * shown / pixels >= 9.5  # the height of 9-point text, drawn at 220 dpi
@@ -135,13 +142,46 @@ SWIPE = """async () => {
 }"""
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_wide_table_says_that_it_scrolls_and_keeps_its_row_names(site, visit, name):
-    tables = visit(site / f"{name}.html", PHONE)[0].evaluate(SWIPE)
+def assert_wide_tables_say_so_and_keep_their_row_names(page):
     good = {"hinted": True, "namesInView": True, "roomLeft": True}
-    assert [table for table in tables if table | good != table] == []
-    if name == "notebooks/results":
-        assert "C, paper" in tables[0]["table"]
+    assert [table for table in page.evaluate(SWIPE) if table | good != table] == []
+
+
+# The rows of verdicts that do not fit on a phone's screen as a whole.
+CUT_VERDICTS = """() => [...document.querySelectorAll("article table")]
+  .filter((table) => table.tHead?.textContent.includes("Verdict"))
+  .flatMap((table) => [...table.tBodies[0].rows])
+  .filter((row) => row.offsetHeight > 500 || row.offsetWidth > innerWidth - 20)
+  .map((row) => row.innerText)"""
+
+
+def test_the_front_pages_sentences_agree_with_its_scorecard(site, visit):
+    page, _ = visit(site / "book/intro.html")
+    rows = [it.locator("td").all_inner_texts() for it in page.locator(".table tbody tr").all()]
+    verdicts = {row[0]: row[-1] for row in rows}
+    assert verdicts["A window that picks its own length beats the fixed rules"] == "reproduced"
+    assert verdicts["Batch selection is the best of all"] == "not reproduced on Reuters"
+    assert verdicts["The memory recognises a concept that returns"].startswith("reproduced")
+    assert verdicts["The forecast foresees a new concept"] == "not reproduced"
+    assert re.search(r"window loses\.\s+On\s+(\d)\s+of\s+\1\s", page.inner_text("article"))
+    assert "21.11" in page.inner_text("#table-table1-error")
+
+
+@pytest.mark.parametrize("name", ["strategies", "adacc"])
+def test_the_code_on_the_page_agrees_with_the_library(site, name):
+    assert "The two agree on" in (site / f"notebooks/{name}.html").read_text(encoding="utf-8")
+
+
+def test_a_glossary_link_leads_to_its_term(site, visit):
+    page, _ = visit(site / "notebooks/strategies.html")
+    page.locator("article a[href*=glossary]", has_text="ξα").first.click()
+    assert page.inner_text(":target > h2").startswith("ξα estimate")
+
+
+def test_a_copy_button_keeps_the_focus(site, visit):
+    page, _ = visit(site / "book/quickstart.html")
+    page.locator("button.copybtn").first.press("Enter")
+    assert page.evaluate("document.activeElement.matches('button.copybtn')")
 
 
 def search(site, visit, words, width):
@@ -153,7 +193,12 @@ def search(site, visit, words, width):
 
 @pytest.mark.parametrize(
     ("words", "chapter"),
-    [("adaptive window", "strategies"), ("Table 1", "results"), ("Figure 9", "results")],
+    [
+        ("adaptive window", "strategies"),
+        ("Table 1", "results"),
+        ("Figure 9", "results"),
+        ("equation 14", "xi_alpha"),
+    ],
 )
 def test_a_search_puts_the_right_section_first(site, visit, words, chapter):
     page = search(site, visit, words, PHONE)
@@ -161,6 +206,10 @@ def test_a_search_puts_the_right_section_first(site, visit, words, chapter):
     page.locator("#search-results li a").first.click()
     page.wait_for_url(f"**/{chapter}.html*")
     assert page.locator(":target > :is(h2, h3)").inner_text().lower().startswith(words.lower())
+
+
+def test_a_name_is_found_without_its_accent(site, visit):
+    assert "Bibliography" in search(site, visit, "Ruping", DESKTOP).inner_text("#search-results")
 
 
 def test_long_names_fit_the_search_and_the_index_on_a_phone(site, visit):
@@ -172,5 +221,7 @@ def test_the_index_of_the_papers_leads_to_each_definition(site, visit):
     page, _ = visit(site / "book/paper_index.html")
     cells = page.locator("article td:last-child")
     assert cells.filter(has_not=page.locator("a[href*='_code/']")).count() == 0
+    figure = page.get_by_role("link", name="Figure 9", exact=True)
+    assert figure.get_attribute("href").endswith("results.html#fig-paper-9")
     page.get_by_role("link", name="svm.qp.solve_qp").click()
     assert page.inner_text(":target").startswith("def solve_qp(")

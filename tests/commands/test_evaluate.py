@@ -7,9 +7,10 @@ from base64 import b64decode
 import pandas as pd
 import pytest
 
+from driftlib._resources import DATA
 from driftlib.cli import main
-from driftlib.experiments.own_data import EXAMPLE
 
+EXAMPLE = DATA / "example_tickets_synthetic.csv"
 FLAGS = ["--text", "body", "--label", "urgent", "--time", "created", "--learner", "fixed_window"]
 
 

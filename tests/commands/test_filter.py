@@ -13,10 +13,11 @@ import pandas as pd
 import pytest
 
 from driftlib import ADACC, DriftClassifier, DriftSVM, load, save
+from driftlib._resources import DATA
 from driftlib.cli import main
-from driftlib.experiments.own_data import EXAMPLE
 from driftlib.streams import read_stream
 
+EXAMPLE = DATA / "example_tickets_synthetic.csv"
 TICKETS = pd.read_csv(EXAMPLE).fillna({"urgent": "no"})  # so that each week has 50 labels
 INPUTS = "--text body --columns channel --label urgent"
 WEEKLY = f"{INPUTS} --time created --every week"

@@ -4,10 +4,10 @@ from scipy.special import expit
 from sklearn.linear_model import Perceptron
 
 from driftlib import ADACC
-from driftlib.experiments import adacc, adacc_ablation
-from driftlib.experiments.adacc_variants import hits_with_true_snapshots, in_unit_cube, variant
+from driftlib.adacc.kernels import draw
+from driftlib.experiments.adacc import hits
+from driftlib.experiments.adacc_variants import oracle_hits, variant
 from driftlib.streams import hyperplane
-from driftlib.streams.hyperplanes import labels_of
 
 STREAM = hyperplane("rotating", 1, n_changes=3, duration=200, transition=0)
 X, y = STREAM.X, STREAM.y
@@ -51,38 +51,27 @@ def test_a_variant_matches_a_plain_loop(learner, step, learns_first, vote):
     design = {"learner": learner, "learns_before_marking": learns_first, "vote": vote}
     model = variant(ADACC(max_snapshots=0, random_state=0), sigmoid_rate=0.3, **design)
     predictions = model.prequential(X, y)
-    expected = plain_pool(adacc.dice_of(model), step, learns_first, vote == "ties")
+    seed = model._state.seed
+    expected = plain_pool(lambda t, n: draw(seed, t, 0, n), step, learns_first, vote == "ties")
     assert predictions[20:].tolist() == expected[20:]
 
 
 def test_learning_before_marking_leaks_no_label_into_its_prediction():
     model = variant(ADACC(), learns_before_marking=True, vote="ties")
     coins = hyperplane(noise=0.5)
-    assert adacc.accuracies([coins], model).item() == pytest.approx(50, abs=2)
-
-
-def test_variants_with_equal_parameters_each_have_their_own_pool():
-    models = {name: variant(ADACC(max_snapshots=0), vote=name) for name in ("best", "weighted")}
-    table = adacc_ablation.over_pool(models, [STREAM])
-    assert table["accuracy"].is_unique and table["gain"].tolist() == [0, 0]
-
-
-def test_the_unit_cube_has_the_same_problem():
-    moved = in_unit_cube(STREAM)
-    assert 0 <= moved.X.min() < 0.01 and 0.99 < moved.X.max() <= 1
-    np.testing.assert_array_equal(labels_of(moved.X, moved.concepts[moved.row_concepts]), y)
+    assert hits([coins], model).mean() == pytest.approx(50, abs=2)
 
 
 @pytest.mark.parametrize("seed", range(4))  # the first label is of either sign
-def test_true_snapshots_are_right_once_they_lead(seed):
-    stream = hyperplane("random", seed, n_concepts=2, n_changes=3, duration=500, transition=0)
-    always = {"stability_threshold": -1, "redundancy_threshold": 1}
+def test_an_oracles_concept_is_right_once_it_leads(seed):
+    stream = hyperplane("random", seed, n_concepts=3, n_changes=4, duration=500, transition=0)
+    always = ADACC(stability_threshold=-1, redundancy_threshold=1)
     remembered, foreseen = (
-        hits_with_true_snapshots([stream], "paper", foresight, **always)[0].reshape(4, 500)
-        for foresight in (False, True)
+        oracle_hits([stream], always, told).reshape(5, 500)[:, 20:100]
+        for told in ("snapshot", "forecast")
     )
-    assert remembered[2:, 20:100].mean() > 0.95 > remembered[:2, 20:100].mean()
-    assert foreseen[:, 20:100].mean() > 0.95
+    assert remembered[3:].mean() > 95 > remembered[1:3].mean()  # only concepts that return
+    assert foreseen[1:3].mean() > 95
 
 
 @pytest.mark.parametrize(

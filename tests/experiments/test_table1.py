@@ -1,13 +1,8 @@
 import numpy as np
 
 from driftlib import DriftSVM, evaluate
-from driftlib.experiments.table1 import (
-    PAPER_STRATEGIES,
-    as_latex,
-    as_table,
-    beside_published,
-    published_table1,
-)
+from driftlib.experiments.table1 import as_latex, published_table1
+from driftlib.strategies import PAPER_STRATEGIES
 from driftlib.streams import Scenario, scenario
 
 
@@ -32,12 +27,9 @@ def test_both_solvers_give_the_same_reduced_table():
     np.testing.assert_allclose(*errors, atol=0.003)
 
 
-def test_a_readers_strategy_stands_beside_the_papers_with_no_published_figure():
+def test_a_readers_name_stays_text_in_latex():
     learners = {"no_memory": DriftSVM("no_memory"), "50% & mine": DriftSVM("sigmoid_weights")}
     result = evaluate(learners, scenario("A")[:3])
-    table = beside_published(as_table(result), "error")
-    assert table["A, ours"].tolist() == result.summary()["error"].tolist()
-    assert table["A, paper"].fillna(-1).to_dict() == {"no memory": 0.1116, "50% & mine": -1}
     assert r"A & 50\texttt{\char37} \texttt{\char38} mine & $" in as_latex(result)
 
 

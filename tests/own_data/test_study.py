@@ -11,10 +11,12 @@ from scipy import stats
 
 from driftlib import DriftClassifier
 from driftlib._resources import DATA
-from driftlib.experiments.own_data import EXAMPLE, Study, read_or_example, study
 from driftlib.own_data.line_up import rivals
 from driftlib.own_data.ranking import margin, verdict
+from driftlib.own_data.study import Study, study
 from driftlib.streams import read_stream
+
+EXAMPLE = DATA / "example_tickets_synthetic.csv"
 
 
 def test_the_example_is_what_its_script_writes():
@@ -23,7 +25,10 @@ def test_the_example_is_what_its_script_writes():
 
 
 def test_the_planted_changes_of_the_example_are_found_and_explained():
-    found = study(read_or_example(""), ["full_memory", "adaptive_window"])
+    found = study(
+        read_stream(EXAMPLE, text="body", label="urgent", time="created"),
+        ["full_memory", "adaptive_window"],
+    )
     assert found.changes[["batch", "start", "concept"]].to_numpy().tolist() == [
         [8, "2024-02-26", "new concept"],
         [16, "2024-04-22", "return to batch 0"],

@@ -24,7 +24,6 @@ def root(tmp_path, make_notebook):
     shutil.copytree(ROOT / "book/_static", root / "book/_static")
     shutil.copy(ROOT / "_config.yml", root)
     (root / "_toc.yml").write_text(TOC)
-    (root / "book/references.bib").touch()
     (root / "book/intro.md").write_text("# Front\n")
     for name in ("one", "two"):
         make_notebook(root / f"notebooks/{name}.ipynb", "x: int = 6", "print(x * 1111)")
@@ -81,9 +80,10 @@ def test_a_failing_cell_fails_the_build_and_names_its_chapter(
 
 
 def test_the_address_reaches_the_first_cell_of_downloads_and_sources(root, tmp_path, capsys):
-    shutil.copy(ROOT / "notebooks/build_info.ipynb", path := root / "notebooks/one.ipynb")
+    shutil.copy(ROOT / "notebooks/drift.ipynb", path := root / "notebooks/one.ipynb")
     chapter = notebook.read(path)
     chapter.cells = chapter.cells[:2]
+    chapter.cells[0].source = "# One"
     nbformat.write(chapter, path)
     settings = (root / "_config.yml").read_text()
     (root / "_config.yml").write_text(settings.replace('url: ""', "url: https://github.com/o/n"))

@@ -8,6 +8,7 @@ import yaml
 from driftlib._resources import ROOT
 from driftlib.publishing import notebook, repository
 from driftlib.publishing.parameters import declared
+from driftlib.publishing.sphinx_site import jupyter_anchor
 
 # A role, a directive, a label, a definition list or a substitution.
 MYST = re.compile(r"\{[\w:-]+\}`|^ *(?:`{3,}|~{3,}|:{3,}) *\{|^:::|^\(\S+\)=$|^: |\{\{ ", re.M)
@@ -49,9 +50,24 @@ def test_such_markup_is_found(text):
     assert MYST.search(text)
 
 
-def test_links_lead_to_files(chapter):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", markdown(chapter) + said(chapter))
-    assert [link for link in links if not (ROOT / "notebooks" / link).is_file()] == []
+def test_links_lead_to_headings_as_jupyter_names_them_in_pages_that_it_can_show(chapter):
+    links = re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)", markdown(chapter) + said(chapter))
+    for name, anchor in set(links):
+        path = ROOT / "notebooks" / name
+        text = path.read_text("utf-8") if path.suffix == ".md" else markdown(notebook.read(path))
+        assert anchor in ["", *map(jupyter_anchor, re.findall(r"(?m)^#+ (.+)", text))], name
+        shown = re.sub(r"(?s)<!-- site only.*?-->", "", text)
+        assert not re.search(r"\{[\w:]+\}`|\{(eval-rst|bibliography)\}", shown), name
+
+
+def test_it_says_with_the_defaults_once_at_most(chapter):
+    assert len(re.findall(r"(?i)with\s+the\s+default", markdown(chapter) + said(chapter))) <= 1
+
+
+def test_the_bibliography_has_each_title_of_the_bibtex_file():
+    page = " ".join((ROOT / "book/bibliography.md").read_text("utf-8").split())
+    titles = re.findall(r"(?m)^  title = (.+),", (ROOT / "book/references.bib").read_text("utf-8"))
+    assert titles and [it for it in titles if re.sub("[{}]", "", it) not in page] == []
 
 
 def test_it_ends_with_takeaways_and_an_exercise_whose_solution_is_folded(chapter):
@@ -85,11 +101,9 @@ def test_it_says_how_long_it_runs_and_a_slow_one_how_to_hurry(chapter):
     code = "\n".join(cell.source for cell in notebook.code_cells(chapter))
     quick = set(re.findall(r"`(\w+) = ", sentence))
     assert quick <= set(declared(chapter))
-    if "minute" in sentence:
+    if re.match(r"about [3-9]\d seconds|about \S+ minute", sentence):
         assert quick and re.search(r"progress=True|page\.progress|command\.split", code)
-    assert ("needs river" in sentence) == bool(
-        re.search(r"from river\b|_peers|field_stream|detectors\.", code)
-    )
+    assert ("needs river" in sentence) == ("from river " in code)
 
 
 def test_it_is_stored_without_outputs(chapter):

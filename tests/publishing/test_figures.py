@@ -29,7 +29,7 @@ def test_a_phone_gets_the_panels_stacked_with_their_labels_and_legends():
 def test_the_figure_itself_is_left_as_it_was():
     figure = two_panels()
     assert figures.for_phone(figure)
-    assert figures.files(figure, phone=False) == figures.files(two_panels(), phone=False)
+    assert figures.files(figure) == figures.files(two_panels())
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,8 @@ def test_names_wider_than_a_phone_give_no_narrow_version_and_no_warning():
     figure = Figure(figsize=(7.5, 3), layout="constrained")
     figure.add_subplot().barh(["long name " * 7, "b"], [1, 2])
     assert set(figures.files(figure)) == {".png", ".svg"}
+
+
+def test_the_files_come_back_out_of_the_html():
+    html = figures.as_html(two_panels(), "name", alt="two lines", caption="")
+    assert figures.embedded(html) == figures.files(two_panels())

@@ -11,8 +11,6 @@ import pandas as pd
 import pytest
 
 from driftlib import DriftClassifier, DriftSVM, evaluate
-from driftlib.experiments.detectors import shuffled
-from driftlib.experiments.drift_classifier import learn, shifts_found
 from driftlib.streams import Stream, dataset, hyperplane, read_stream, scenario
 
 NEWS = scenario("A", seed=1000)
@@ -28,6 +26,19 @@ def shared(name):
     if not path.is_file():
         pytest.skip(f"needs {name} in DRIFTLIB_DATA")
     return path
+
+
+def learn(stream):
+    model = DriftClassifier()
+    for batch in stream:
+        model.partial_fit(batch.X, batch.y)
+    return model
+
+
+def shuffled(stream):
+    X, y, _ = map(np.concatenate, zip(*stream, strict=True))
+    order = np.random.default_rng(0).permutation(len(y))
+    return Stream.from_arrays(X[order], y[order], len(stream[0].y))
 
 
 def assert_unmoved(model, odd_batches, following, test):
@@ -107,8 +118,10 @@ def test_a_change_keeps_its_words_while_the_next_is_not_yet_certain():
 
 def test_shuffled_streams_have_no_changes_and_the_papers_shifts_are_found_at_once():
     streams = [scenario("A", 1001), scenario("C", 1001)]
-    assert shifts_found(streams) == (3, 3)
-    calm = [shuffled(stream, 0) for stream in (*streams, hyperplane("rotating", 1001))]
+    for stream in streams:
+        prompt = {it.batch for it in learn(stream).changes_ if it.noticed == it.batch}
+        assert prompt >= set(stream.changes)
+    calm = [shuffled(stream) for stream in (*streams, hyperplane("rotating", 1001))]
     models = list(map(learn, calm))
     assert sum(len(model.changes_) for model in models) < 0.01 * sum(map(len, calm))
     assert not any(model.drifts_constantly_ for model in models)

@@ -6,7 +6,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from driftlib import DriftClassifier, evaluate
-from driftlib.experiments.drift_classifier import LOCAL_ABLATIONS, Ablated, error_table
+from driftlib.learners.drift_classifier.design import Design
 from driftlib.learners.drift_classifier.neighbours import neighbour_chances
 from driftlib.learners.drift_classifier.trees import grow
 from driftlib.learners.drift_classifier.vote import Blend
@@ -92,11 +92,21 @@ def test_a_change_in_one_corner_is_followed_and_the_rest_is_kept():
 def test_each_local_voter_counts_and_together_they_beat_the_svms_on_a_board():
     rng = np.random.default_rng(0)
     stream = Stream([board(rng, side=4) for _ in range(12)])
-    learners = {name: Ablated(design) for name, design in LOCAL_ABLATIONS.items()}
+    designs = {
+        "everything": Design(),
+        "no trees": Design(trees=False),
+        "no neighbours": Design(neighbours=False),
+        "no time": Design(time=False),
+        "SVMs alone": Design(trees=False, neighbours=False),
+    }
+    learners = {
+        name: type("Ablated", (DriftClassifier,), {"_design": design})()
+        for name, design in designs.items()
+    }
     result = evaluate(learners, stream, keep_learners=True)
     chances = {
         model.predict_proba(stream[0].X + 0.01).sum(0)[0] for [model] in result.learners.values()
     }
     assert len(chances) == len(learners)
-    errors = error_table(result)["stream"]
+    errors = result.summary().set_index("learner")["error"]
     assert errors["everything"] < 0.7 * errors["SVMs alone"]
