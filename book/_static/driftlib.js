@@ -30,7 +30,9 @@ function markVerdicts(table) {
   const columns = [...table.querySelectorAll("thead th")].map((cell) => cell.textContent.trim());
   if (columns.at(-1) !== "Verdict") return;
   table.classList.add("driftlib-verdicts");
-  for (const cell of table.querySelectorAll("td")) cell.dataset.column = columns[cell.cellIndex];
+  for (const cell of table.querySelectorAll("td")) {
+    if (cell.textContent.trim()) cell.dataset.column = columns[cell.cellIndex];
+  }
 }
 
 // Copying moves the focus to a hidden text field, and then drops it.

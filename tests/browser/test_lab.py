@@ -118,7 +118,7 @@ def test_links_lead_to_their_term_and_to_readable_pages(page):
         page.locator(f".jp-Notebook:visible a[href*='{address}']").first.click()
         return page.locator(".jp-MarkdownViewer:visible")
 
-    for anchor, term in {"#Scenario": "Scenario", "-estimate": "ξα estimate"}.items():
+    for anchor, term in {"#Scenario": "Scenario", "-estimate": "Xi-alpha estimate"}.items():
         expect(follow(anchor).locator("h2", has_text=term)).to_be_in_viewport()
     for name, words in {"api.md": "DriftClassifier", "bibliography.md": "Vapnik (1998)"}.items():
         expect(follow(name)).to_contain_text(words)

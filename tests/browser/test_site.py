@@ -175,7 +175,7 @@ def test_the_code_on_the_page_agrees_with_the_library(site, name):
 def test_a_glossary_link_leads_to_its_term(site, visit):
     page, _ = visit(site / "notebooks/strategies.html")
     page.locator("article a[href*=glossary]", has_text="ξα").first.click()
-    assert page.inner_text(":target > h2").startswith("ξα estimate")
+    assert page.inner_text(":target > h2").startswith("Xi-alpha estimate")
 
 
 def test_a_copy_button_keeps_the_focus(site, visit):

@@ -1,6 +1,7 @@
 """A chapter links each term of the glossary where it first uses it, unless it explains the term."""
 
 import re
+from urllib.parse import quote
 
 import pytest
 
@@ -16,7 +17,7 @@ FORMS = {
     "Latent components": r"latent\s+(?:semantic\s+)?components",
     "Strategy": "strateg(?:y|ies)",
     "With the defaults": r"with\s+the\s+defaults",
-    "ξα estimate": r"ξα(?:\s+estimate)?",
+    "Xi-alpha estimate": r"ξα(?:\s+estimate)?",
 }
 # Code, formulas, headings, and links that lead elsewhere.
 NOT_PROSE = (
@@ -51,3 +52,8 @@ def test_a_late_link_is_found():
     link = "[floor](../book/glossary.md#Floor)"
     assert list(unlinked(f"The floor is a {link}.", "svm")) == ["Floor"]
     assert list(unlinked(f"`floor()` gives the {link}, a floor.", "svm")) == []
+
+
+def test_jupyter_can_reach_every_term():
+    """It scrolls only to anchors that need no percent-encoding."""
+    assert [term for term in ENTRIES if quote(jupyter_anchor(term)) != jupyter_anchor(term)] == []
