@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.transforms import Bbox
 
 PNG, SVG, PHONE = ".png", ".svg", ".phone.png"
 PHONE_SCREENS = "(max-width: 540px)"  # as in driftlib.css
@@ -20,6 +21,11 @@ _LINKS = {
     PNG: 'src="data:image/png;base64,',
     PHONE: 'srcset="data:image/png;base64,',
     SVG: 'href="data:image/svg+xml;base64,',
+}
+_WHILE_SAVING: Any = {
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "svg.hashsalt": "driftlib",  # or its ids differ from build to build
 }
 _PHONE_INCHES = 3.9  # shown 340 pixels wide, 9-point text is then 11 pixels high
 _LETTERS_IN_A_ROW = 48  # of a legend at that width; a key takes the room of seven
@@ -29,11 +35,14 @@ def files(figure: Figure) -> dict[str, bytes]:
     """Return the content of each file by the ending of its name."""
     narrow = for_phone(figure)
     figure.draw_without_rendering()
-    for each in filter(None, (figure, narrow)):
-        each.set_layout_engine("none")  # or every file would work out the layout twice more
-    found = {PNG: _saved(figure, "png"), SVG: _saved(figure, "svg", metadata={"Date": None})}
-    if narrow:
-        found[PHONE] = _saved(narrow, "png", dpi=220)
+    with plt.rc_context(_WHILE_SAVING):
+        box = _settle(figure)
+        found = {
+            PNG: _saved(figure, "png", box),
+            SVG: _saved(figure, "svg", box, metadata={"Date": None}),
+        }
+        if narrow:
+            found[PHONE] = _saved(narrow, "png", _settle(narrow), dpi=220)
     return found
 
 
@@ -85,13 +94,16 @@ def for_phone(figure: Figure) -> Figure | None:
     return figure
 
 
-def _saved(figure: Figure, kind: str, dpi: int = 160, **options: Any) -> bytes:
+def _settle(figure: Figure) -> Bbox:
+    """Fix the layout and return the box round it, or every file would work both out again."""
+    figure.set_layout_engine(None)
+    return figure.get_tightbbox().padded(0.1)
+
+
+def _saved(figure: Figure, kind: str, box: Bbox, dpi: int = 160, **options: Any) -> bytes:
     file = io.BytesIO()
-    with plt.rc_context({"svg.hashsalt": "driftlib"}):  # or its ids differ from build to build
-        # An opaque ground keeps the black axes legible in a dark theme.
-        figure.savefig(
-            file, format=kind, dpi=dpi, bbox_inches="tight", facecolor="white", **options
-        )
+    # An opaque ground keeps the black axes legible in a dark theme.
+    figure.savefig(file, format=kind, dpi=dpi, bbox_inches=box, facecolor="white", **options)
     return file.getvalue()
 
 
