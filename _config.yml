@@ -13,6 +13,9 @@ repository:
   url: ""
   branch: main
 
+latex:
+  use_jupyterbook_latex: false # it would turn the figure numbers on again
+
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
 

@@ -96,7 +96,7 @@ def _draw_errors(panel: Axes, parts: dict, bands: bool) -> list[pd.Series]:
         means.append(mean := errors.mean())
         # Each later line is thinner, so that an equal one shows beneath it.
         width = 2.6 - 1.5 * (place + 1) / len(parts)
-        look = dict(marks(place), markevery=1 + len(mean) // 30, linewidth=width)
+        look: dict[str, Any] = marks(place) | {"markevery": 1 + len(mean) // 30, "linewidth": width}
         panel.plot(mean.index, mean, line, color=shade, label=label(learner), **look)
         if bands:
             panel.fill_between(

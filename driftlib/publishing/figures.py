@@ -114,11 +114,8 @@ def _panels(figure: Figure) -> list[Any]:
 def _stack(figure: Figure) -> float:
     """Put the panels in one column, or many small ones in two. Return the height in inches."""
     panels = [ax for ax in _panels(figure) if ax.axison or ax.has_data()]
-    if not panels:
+    if not panels or (old := panels[0].get_gridspec()).ncols == 1:
         return figure.get_figheight()
-    old = panels[0].get_gridspec()
-    if old.ncols == 1:
-        return min(figure.get_figheight(), 3.2 * old.nrows)
     n_columns = 2 if old.ncols > 2 and len(panels) > 3 else 1
     n_rows = ceil(len(panels) / n_columns)
     # A panel may have relied on the labels of another in its row or its column.

@@ -113,6 +113,7 @@ def assert_imports_and_parameters_are_folded(page):
 
 def assert_figures_have_an_svg_and_large_text(page, folder):
     for figure in page.locator("article figure").all():
+        assert not figure.locator(".caption-number").count()  # it would clash with the papers' own
         link = figure.get_by_role("link", name="SVG").get_attribute("href")
         assert ElementTree.parse(folder / link).getroot().tag.endswith("svg")
         pixels, shown = figure.locator("img").evaluate("it => [it.naturalWidth, it.clientWidth]")

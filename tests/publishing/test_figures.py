@@ -47,6 +47,13 @@ def test_crowded_names_all_stay_on_a_phone():
     assert [(it.get_text(), it.get_rotation()) for it in labels] == [(name, 90) for name in names]
 
 
+def test_a_tall_list_of_names_keeps_its_room_on_a_phone():
+    figure = Figure(figsize=(7.5, 6), layout="constrained")
+    figure.add_subplot().barh([f"two\nlines {k}" for k in range(12)], range(12))
+    boxes = [it.get_window_extent() for it in figures.for_phone(figure).axes[0].get_yticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 12  # itself
+
+
 @pytest.mark.filterwarnings("error")
 def test_names_wider_than_a_phone_give_no_narrow_version_and_no_warning():
     figure = Figure(figsize=(7.5, 3), layout="constrained")
