@@ -34,6 +34,7 @@ def test_the_first_cell_installs_all_that_the_chapters_need(tmp_path):
     (home / "driftlib").mkdir(parents=True)  # a folder of that name is no installation
     variables = os.environ | {
         "PIP_CONSTRAINT": str(ROOT / "requirements.txt"),
+        "PIP_COMPILE": "0",  # most modules are never imported
         "PYTHONPATH": "",
         "JUPYTER_PREFER_ENV_PATH": "1",
     }
