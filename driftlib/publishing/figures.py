@@ -23,6 +23,7 @@ _LINKS = {
     SVG: 'href="data:image/svg+xml;base64,',
 }
 _WHILE_SAVING: Any = {
+    # With either on, savefig would bring back the layout that _settle has ended.
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "svg.hashsalt": "driftlib",  # or its ids differ from build to build
