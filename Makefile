@@ -41,7 +41,7 @@ oldest:
 	_build/oldest/bin/python -m pip install --quiet -e . pytest markdown-it-py \
 		$$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml) ipykernel==6.29
 	_build/oldest/bin/pytest -q -m oldest tests/test_oldest.py
-	_build/oldest/bin/pytest -q -W error::FutureWarning -W error::UserWarning tests/streams/files \
+	_build/oldest/bin/pytest -q -W error::FutureWarning -W error::UserWarning tests/own_data/files \
 		-k "not scipy_test7"
 
 # Needs Chromium or Chrome on the PATH, or named by $CHROMIUM.

@@ -26,7 +26,7 @@ from typing import Any
 
 import pandas as pd
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook
 
 RELEASE = "62884ca"

@@ -15,7 +15,7 @@ import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftClassifier
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import figures
 
 Batches = Iterable[tuple[np.ndarray, np.ndarray]]

@@ -18,7 +18,7 @@ import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftSVM, LtcVectorizer, WeightedSVM, evaluate
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import figures
 from driftlib.strategies import AdaptiveWindow, History
 from driftlib.streams import Stream, scenario

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 from driftlib.experiments.table1 import run_scenarios
 from driftlib.streams import Scenario, Stream, scenario
 

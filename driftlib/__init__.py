@@ -1,51 +1,30 @@
-"""Learning when the target changes over time."""
+"""Learning when the target changes over time.
 
-from typing import TYPE_CHECKING
+The two papers:
 
-from driftlib._lazy import on_first_use
+``text``, ``svm``, ``strategies``
+    Klinkenberg and Rüping: ltc vectors, the weighted SVM with its ξα estimate, and the rules
+    that give each past batch a weight.
+``adacc``
+    Jaber, Cornuéjols and Tarroux: a pool of learners, its memory and its forecasts.
+``streams``, ``evaluation``
+    Their data, and their protocol: predict each batch, then learn it.
 
-if TYPE_CHECKING:
-    from driftlib.adacc import ADACC
-    from driftlib.evaluation import evaluate
-    from driftlib.learners.adapter import DriftAdapter
-    from driftlib.learners.drift_classifier import DriftClassifier
-    from driftlib.learners.drift_svm import DriftSVM
-    from driftlib.learners.topics import TopicDriftSVM
-    from driftlib.learners.transductive import TransductiveDriftSVM
-    from driftlib.saving import load, save
-    from driftlib.svm.transductive import TransductiveSVM
-    from driftlib.svm.weighted import WeightedSVM
-    from driftlib.text import LtcVectorizer
+A row travels one way, from a file to a DataFrame to a learner to a score:
+
+``own_data``
+    Reads a user's file, and does the work of ``evaluate``, ``train``, ``update`` and ``predict``.
+``learners``
+    The estimators that learn batch by batch. ``_rows`` encodes and stores their rows.
+``saving``
+    Model files.
+
+``publishing`` runs the book, whose chapters share ``experiments``. ``commands`` has the flags.
+"""
+
+import lazy_loader
 
 __version__ = "0.2.0"
 
-__all__ = [
-    "ADACC",
-    "DriftAdapter",
-    "DriftClassifier",
-    "DriftSVM",
-    "LtcVectorizer",
-    "TopicDriftSVM",
-    "TransductiveDriftSVM",
-    "TransductiveSVM",
-    "WeightedSVM",
-    "evaluate",
-    "load",
-    "save",
-]
-
-_HOMES = {
-    "ADACC": "adacc",
-    "DriftAdapter": "learners.adapter",
-    "DriftClassifier": "learners.drift_classifier",
-    "DriftSVM": "learners.drift_svm",
-    "LtcVectorizer": "text",
-    "TopicDriftSVM": "learners.topics",
-    "TransductiveDriftSVM": "learners.transductive",
-    "TransductiveSVM": "svm.transductive",
-    "WeightedSVM": "svm.weighted",
-    "evaluate": "evaluation",
-    "load": "saving",
-    "save": "saving",
-}
-__getattr__, __dir__ = on_first_use(__name__, _HOMES)
+# The names are in __init__.pyi. Each is imported on first use, so that commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

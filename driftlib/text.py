@@ -14,10 +14,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._resources import DATA
-from driftlib._sharing import shared
-from driftlib._validation import check_choice, check_integer, check_texts
-from driftlib._words import normalized, words_in
+from driftlib._utils.resources import DATA
+from driftlib._utils.sharing import shared
+from driftlib._utils.validation import check_choice, check_integer, check_texts
+from driftlib._utils.words import normalized, words_in
 
 
 class LtcVectorizer(TransformerMixin, BaseEstimator):

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from driftlib._compiled import compiled
+from driftlib._utils.compiled import compiled
 
 
 def test_a_kernel_that_cannot_be_cached_still_compiles():

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook, repository
 
 pytestmark = pytest.mark.examples

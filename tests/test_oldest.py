@@ -11,7 +11,7 @@ import pytest
 from packaging.version import Version
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from driftlib._resources import DATA, ROOT
+from driftlib._utils.resources import DATA, ROOT
 
 EXAMPLE = DATA / "example_tickets_synthetic.csv"
 pytestmark = pytest.mark.oldest

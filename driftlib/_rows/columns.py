@@ -10,8 +10,8 @@ from pandas.api.types import is_number
 from scipy import sparse
 from sklearn.utils import check_array
 
-from driftlib._rows.cells import category, clean, key, listing, quoted, reads_as_text
-from driftlib._validation import check_choice
+from driftlib._utils.cells import category, clean, key, listing, quoted, reads_as_text
+from driftlib._utils.validation import check_choice
 
 #: Where, in ``attrs``, a frame from ``read_stream`` lists its texts. Its dtypes say the rest.
 TEXT_COLUMNS = "driftlib text columns"

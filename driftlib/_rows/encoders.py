@@ -13,10 +13,10 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from driftlib._rows import columns
-from driftlib._rows.cells import listing
-from driftlib._rows.rows import NewRows, Rows
-from driftlib._sharing import digest, shared
-from driftlib._validation import check_matrix, check_texts, is_text
+from driftlib._rows.store import NewRows, Rows
+from driftlib._utils.cells import listing
+from driftlib._utils.sharing import digest, shared
+from driftlib._utils.validation import check_matrix, check_texts, is_text
 from driftlib.text import LtcVectorizer, WordCounts, bags_of_words, settings_key
 
 

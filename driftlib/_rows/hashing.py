@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
-from driftlib._sharing import shared
+from driftlib._utils.sharing import shared
 from driftlib.text import LtcVectorizer, bags_of_words, idf, ltc
 
 _COLUMNS = 2**16

@@ -1,13 +1,182 @@
-"""The examples that a learner remembers."""
+"""The examples that a learner remembers, and the vectors that they give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
-from driftlib._rows.rows import NewRows, Rows
-from driftlib._sharing import digest
+from driftlib._rows.columns import missing
+from driftlib._rows.scales import Scales
+from driftlib._rows.wild import tamed
+from driftlib._utils.sharing import digest, shared
+from driftlib.text import WordCounts, ltc
+
+# The length of a table's other columns together, beside a text of unit length. At full length they
+# double ξα's R², and the adaptive window errs more; at a third, a column that matters is underused.
+_BESIDE_TEXT = 0.5
+
+
+class NewRows(NamedTuple):
+    """What an encoder makes of X. It does not depend on any other row."""
+
+    size: int
+    key: bytes  # equal for equal rows
+    numbers: Any = None  # sparse, with NaN for a blank
+    categories: WordCounts = WordCounts()
+    words: WordCounts = WordCounts()
+
+    @classmethod
+    def of_matrix(cls, X: Any) -> Self:
+        matrix = sparse.csr_matrix(X, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return cls(matrix.shape[0], digest(matrix), matrix)
+
+    @property
+    def n_numbers(self) -> int:
+        return self.numbers.shape[1]
+
+
+class Blocks(NamedTuple):
+    """Some rows in the columns that the remembered rows have. A kind that they lack is None."""
+
+    numbers: Any  # blanks are filled, and marked in further columns
+    categories: Any
+    words: Any  # counts
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows as they came, in the parts that their encoder gives. Never changed in place.
+
+    They are not kept as vectors, because every new batch changes the vocabulary, the idf and the
+    scales, and with them the vectors of all earlier rows.
+    """
+
+    numbers: sparse.csr_matrix | None = None
+    categories: WordCounts | None = None
+    words: WordCounts | None = None
+    min_count: int = 1  # of a word
+    scaled: bool = False  # whether vectors() standardises the numbers
+    key: bytes = field(default=b"", repr=False)  # equal for rows that were built alike
+
+    def __post_init__(self) -> None:
+        if not self.key:
+            counted = [part for part in (self.categories, self.words) if part]
+            content = [item for part in counted for item in (part.counts, list(part.columns))]
+            key = digest(self.numbers, not self.words, *content, self.min_count, self.scaled)
+            object.__setattr__(self, "key", key)
+
+    def extended(self, new: NewRows) -> "Rows":
+        """Append rows. New words and categories get new columns."""
+        key, numbers = digest(self.key, new.key), self.numbers
+        return shared(
+            ("rows", key),
+            lambda: replace(
+                self,
+                numbers=None if numbers is None else sparse.vstack([numbers, new.numbers], "csr"),
+                categories=self.categories and self.categories.extended(new.categories),
+                words=self.words and self.words.extended(new.words),
+                key=key,
+            ),
+        )
+
+    def only(self, rows: np.ndarray) -> "Rows":
+        """Keep these rows, and the words and categories that they have."""
+        key = digest(self.key, "only", rows)
+        return shared(
+            ("rows", key),
+            lambda: replace(
+                self,
+                numbers=None if self.numbers is None else self.numbers[rows],
+                categories=self.categories and self.categories.only(rows),
+                words=self.words and self.words.only(rows),
+                key=key,
+            ),
+        )
+
+    def blocks(self, new: NewRows | None = None, scaled: bool = False) -> Blocks:
+        """Return new rows, or else the remembered ones."""
+
+        def counts(known: WordCounts | None, bags: Any) -> Any:
+            if known is None:
+                return None
+            return known.counts if new is None else bags.in_columns(known.columns)
+
+        numbers = self.numbers if new is None else new.numbers
+        return Blocks(
+            self._complete(numbers, scaled) if self._has_numbers() else None,
+            counts(self.categories, new and new.categories),
+            counts(self.words, new and new.words),
+        )
+
+    def names(self, number_names: list[str] | None) -> Blocks:
+        """Name the columns of :meth:`blocks`. A number without a name has its index."""
+        numbers: Any = None
+        if self.numbers is not None and self._has_numbers():
+            numbers = range(self.numbers.shape[1])
+            if number_names is not None:
+                numbers = number_names + [missing(number_names[at]) for at in self._gappy()]
+        return Blocks(
+            numbers, *(part and list(part.columns) for part in (self.categories, self.words))
+        )
+
+    def vectors(self, new: NewRows | None = None) -> sparse.csr_matrix:
+        """Return new rows, or else the remembered ones, as an SVM takes them."""
+        return shared(("vectors", self.key, new and new.key), lambda: self._vectors(new))
+
+    def blank(self, n_usual: int) -> np.ndarray:
+        """Mark the rows that lack what most of the first ``n_usual`` have: words, or any value."""
+        values = []
+        if self.numbers is not None:
+            values += [np.diff(self.numbers.indptr) - (self.numbers != self.numbers).getnnz(axis=1)]
+        if self.categories:
+            given = [not name.endswith(missing("")) for name in self.categories.columns]
+            values += [self.categories.counts @ np.array(given, dtype=int)]
+        words = [np.diff(self.words.counts.indptr)] if self.words else []
+        for parts in filter(None, (words, words + values)):
+            blank = np.sum(parts, axis=0) == 0
+            if 2 * blank[:n_usual].sum() < n_usual:
+                return blank
+        return np.zeros_like(blank)
+
+    def idf(self) -> np.ndarray:
+        words = self.words
+        assert words is not None
+        return shared(("idf", self.key), lambda: words.idf(self.min_count))
+
+    def _vectors(self, new: NewRows | None) -> sparse.csr_matrix:
+        numbers, categories, words = self.blocks(new, self.scaled)
+        if numbers is not None and not self.scaled:
+            numbers = tamed(numbers, self.numbers)
+        parts = [part for part in (numbers, categories) if part is not None]
+        if words is not None:
+            n_columns = 0 if self.numbers is None else self.numbers.shape[1]
+            n_columns += np.diff(self.categories.counts.indptr).max() if self.categories else 0
+            weight = np.sqrt(max(1, n_columns)) / _BESIDE_TEXT if words.shape[1] else 1
+            parts = [*(part / weight for part in parts), ltc(words, self.idf())]
+        return (
+            parts[0].astype(float, copy=False) if len(parts) == 1 else sparse.hstack(parts, "csr")
+        )
+
+    def _has_numbers(self) -> bool:
+        return self.numbers is not None and self.numbers.shape[1] > 0
+
+    def _gappy(self) -> np.ndarray:
+        """Return the columns in which a remembered row has a blank."""
+        assert self.numbers is not None
+        return np.unique(self.numbers.indices[np.isnan(self.numbers.data)])
+
+    def _complete(self, numbers: Any, scaled: bool) -> sparse.csr_matrix:
+        gappy, known = self._gappy(), self.numbers
+        assert known is not None
+        if not (scaled or len(gappy) or np.isnan(numbers.data).any()):
+            return numbers
+        scales, dense = Scales.of(known.toarray()), numbers.toarray()
+        values = scales.standardised(dense) if scaled else scales.filled(dense)
+        return sparse.csr_matrix(np.hstack([values, np.isnan(dense[:, gappy])]))
 
 
 class Examples(NamedTuple):

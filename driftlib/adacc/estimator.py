@@ -12,14 +12,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from driftlib._base import BinaryClassifier, all_or_nothing
-from driftlib._validation import check_labels, is_text, merge_classes
+from driftlib._utils.estimators import BinaryClassifier, all_or_nothing
+from driftlib._utils.validation import check_labels, is_text, merge_classes
 from driftlib.adacc.general import GeneralPool
-from driftlib.adacc.kernels import Rows
+from driftlib.adacc.kernels import CsrRows
 from driftlib.adacc.memory import check_stability
 from driftlib.adacc.pool import Pool
-from driftlib.adacc.settings import Settings, resolve
-from driftlib.adacc.state import CHECK, State
+from driftlib.adacc.state import CHECK, Settings, State, resolve
 
 _LARGEST_VALUE = 1e100  # Beyond it, products of weights and values could overflow.
 _USUAL_SIZES = (1e-3, 1e4)
@@ -168,7 +167,7 @@ class ADACC(BinaryClassifier):
         validate_data(self, X, reset=False, skip_check_array=True)
         if not self._state.both_signs_seen:
             return np.full(matrix.shape[0], self._orientation)
-        return self._orientation * self._pool(matrix).scores(Rows.of(matrix))
+        return self._orientation * self._pool(matrix).scores(CsrRows.of(matrix))
 
     @property
     def snapshots_(self) -> np.ndarray:
@@ -275,12 +274,12 @@ class ADACC(BinaryClassifier):
 
     def _run(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
         state, window = self._state, self._settings.stability_window
-        pool, rows, scores = self._pool(matrix), Rows.of(matrix), np.empty(len(signs))
+        pool, rows, scores = self._pool(matrix), CsrRows.of(matrix), np.empty(len(signs))
         state.make_room(int(np.diff(rows.starts).max()))
         first_time, start = state.time, 0
         while start < len(signs):
             stop = min(len(signs), start + window - state.time % window)
-            part = Rows(rows.values, rows.columns, rows.starts[start : stop + 1])
+            part = CsrRows(rows.values, rows.columns, rows.starts[start : stop + 1])
             pool.learn(part, signs[start:stop], scores[start:stop])
             if state.time % window == 0:
                 check_stability(pool)

@@ -7,10 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from driftlib.adacc.kernels import REPLAY_SPAN, VOTE_DECAY, Rows, draw
+from driftlib.adacc.kernels import REPLAY_SPAN, VOTE_DECAY, CsrRows, draw
 from driftlib.adacc.pool import Pool
-from driftlib.adacc.settings import Settings
-from driftlib.adacc.state import State
+from driftlib.adacc.state import Settings, State
 
 
 class GeneralPool(Pool):
@@ -34,10 +33,10 @@ class GeneralPool(Pool):
         self.estimator, self.learners = estimator, list(learners)
         self.labels, self.sparse_input = labels, sparse_input
 
-    def scores(self, rows: Rows) -> np.ndarray:
+    def scores(self, rows: CsrRows) -> np.ndarray:
         return self._combine(self._margins(range(len(self.learners)), self._matrix(rows)))
 
-    def learn(self, rows: Rows, signs: np.ndarray, scores: np.ndarray) -> None:
+    def learn(self, rows: CsrRows, signs: np.ndarray, scores: np.ndarray) -> None:
         state, n_learners = self.state, self.settings.n_learners
         X = self._matrix(rows)
         for row, sign in enumerate(signs):
@@ -87,7 +86,7 @@ class GeneralPool(Pool):
         self.learners = [self.learners[slot] for slot in slots]
         super().keep_slots(slots)
 
-    def _matrix(self, rows: Rows) -> sparse.csr_matrix:
+    def _matrix(self, rows: CsrRows) -> sparse.csr_matrix:
         used = slice(rows.starts[0], rows.starts[-1])
         parts = rows.values[used], rows.columns[used], rows.starts - rows.starts[0]
         return sparse.csr_matrix(parts, shape=(len(rows.starts) - 1, len(self.state.weights) - 1))

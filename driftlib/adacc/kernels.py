@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from driftlib._compiled import compiled
+from driftlib._utils.compiled import compiled
 
 REPLAY_SPAN = 200  # A learner replays examples from at most this far back.
 VOTE_DECAY = 0.25  # What each mistake more than the best candidate's leaves of a vote.
@@ -32,7 +32,7 @@ class Pace(NamedTuple):
     step_limit: float
 
 
-class Rows(NamedTuple):
+class CsrRows(NamedTuple):
     """A matrix in compressed sparse row form, so that one loop serves dense and sparse input."""
 
     values: np.ndarray
@@ -121,7 +121,7 @@ def _leader(errors: np.ndarray, births: np.ndarray) -> int:
 
 
 @compiled(inline="always")
-def _margins(weights: np.ndarray, rows: Rows, row: int, margins: np.ndarray) -> None:
+def _margins(weights: np.ndarray, rows: CsrRows, row: int, margins: np.ndarray) -> None:
     for slot in range(len(margins)):
         margins[slot] = 0.0
     for entry in range(rows.starts[row], rows.starts[row + 1]):
@@ -178,7 +178,9 @@ def _record_mistakes(
 
 
 @compiled(error_model="numpy")
-def score_rows(rows: Rows, candidates: Candidates, votes: np.ndarray, design: Design) -> np.ndarray:
+def score_rows(
+    rows: CsrRows, candidates: Candidates, votes: np.ndarray, design: Design
+) -> np.ndarray:
     """Score sparse rows without learning from them."""
     weights, squared_norms, _, errors, births = candidates
     scores, margins = np.empty(len(rows.starts) - 1), np.empty(len(errors))
@@ -192,7 +194,7 @@ def score_rows(rows: Rows, candidates: Candidates, votes: np.ndarray, design: De
 
 @compiled(error_model="numpy")
 def learn_rows(
-    rows: Rows,
+    rows: CsrRows,
     signs: np.ndarray,
     scores: np.ndarray,
     candidates: Candidates,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from driftlib._utils.compiled import compiled
 from driftlib.adacc.anticipation import forecast
 from driftlib.adacc.pool import Pool
-from driftlib.adacc.stability import kappas, stability_index
 from driftlib.adacc.state import KEPT_CHECKS
 
 # The noise is taken to be the pool's error in its calmer windows: a low quantile of the last ones.
@@ -63,3 +63,37 @@ def _offer_snapshot(pool: Pool, better_half: np.ndarray, positions: np.ndarray) 
         rng = np.random.default_rng([state.seed, state.time])
         pool.add(forecast(pool.settings.anticipation, snapshots, rng))
     return True
+
+
+@compiled()
+def kappas(one: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Cohen's kappa of a vector of boolean predictions with each column of a matrix of them.
+
+    Two identical constant predictions agree fully; the formula alone would give 0/0.
+    """
+    n_rows, n_others = others.shape
+    result = np.ones(n_others)
+    for other in range(n_others):
+        ones = twos = differences = 0
+        for row in range(n_rows):
+            ones += one[row]
+            twos += others[row, other]
+            differences += one[row] != others[row, other]
+        by_chance = ones * (n_rows - twos) + twos * (n_rows - ones)
+        if by_chance:
+            result[other] = 1 - differences * n_rows / by_chance
+    return result
+
+
+@compiled()
+def stability_index(predictions: np.ndarray, truth: np.ndarray) -> float:
+    """Mean pairwise kappa of the columns of boolean predictions, minus their mean error."""
+    n_rows, n_learners = predictions.shape
+    agreement = errors = 0.0
+    for learner in range(n_learners):
+        own = predictions[:, learner].copy()
+        for kappa in kappas(own, predictions)[:learner]:
+            agreement += kappa
+        for row in range(n_rows):
+            errors += own[row] != truth[row]
+    return agreement / (n_learners * (n_learners - 1) / 2) - errors / (n_learners * n_rows)

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from driftlib.adacc import kernels
-from driftlib.adacc.kernels import Rows
-from driftlib.adacc.settings import Settings
-from driftlib.adacc.state import State
+from driftlib.adacc.kernels import CsrRows
+from driftlib.adacc.state import Settings, State
 
 # Up to this estimated noise the steps are full; beyond it they shrink, to a floor.
 CLEAN_ERROR = 0.035
@@ -36,10 +35,10 @@ class Pool:
         births = self.state.births
         return kernels.ranking(self.errors(), births)[: (len(births) + 1) // 2]
 
-    def scores(self, rows: Rows) -> np.ndarray:
+    def scores(self, rows: CsrRows) -> np.ndarray:
         return kernels.score_rows(rows, self._candidates(), self.votes, self.design)
 
-    def learn(self, rows: Rows, signs: np.ndarray, scores: np.ndarray) -> None:
+    def learn(self, rows: CsrRows, signs: np.ndarray, scores: np.ndarray) -> None:
         """Write each row's score to ``scores``, then learn the row."""
         state, settings = self.state, self.settings
         pace = kernels.Pace(settings.replays, settings.maturity, step_limit(state.noise))

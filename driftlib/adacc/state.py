@@ -1,13 +1,15 @@
-"""All that a fitted ADACC knows, as plain arrays and numbers."""
+"""An ADACC's settings, and all that a fitted one knows, as plain arrays and numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from driftlib._utils.validation import check_choice, check_integer, check_number
+from driftlib.adacc.anticipation import FORECASTERS
 from driftlib.adacc.kernels import REPLAY_SPAN, Recent
-from driftlib.adacc.settings import Settings
 
 KEPT_CHECKS = 1000
 
@@ -19,6 +21,65 @@ CHECK = {
     "candidate": bool,
     "kept": bool,
 }
+
+
+class Settings(NamedTuple):
+    """Every choice of one model, with nothing left to a preset."""
+
+    strong: bool
+    n_learners: int
+    evaluation_window: int
+    maturity: int
+    stability_window: int
+    stability_threshold: float
+    redundancy_threshold: float
+    follow_noise: bool
+    replays: int
+    max_snapshots: int
+    forget: str
+    anticipation: str | None
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "n_learners": 10,
+        "evaluation_window": 20,
+        "maturity": 20,
+        "stability_window": 100,
+        "stability_threshold": 0.9,
+        "redundancy_threshold": 0.8,
+        "follow_noise": False,
+        "replays": 0,
+    },
+}
+PRESETS["strong"] = PRESETS["paper"] | {"follow_noise": True, "replays": 10}
+
+_LEAST = {
+    "n_learners": 3,  # Agreement needs two learners in the better half.
+    "evaluation_window": 1,
+    "maturity": 1,
+    "stability_window": 2,
+    "replays": 0,
+    "max_snapshots": 0,
+}
+
+
+def resolve(params: Mapping[str, Any]) -> Settings:
+    """Fill in the preset's values and refuse any that make no sense."""
+    check_choice("preset", params["preset"], PRESETS)
+    preset = PRESETS[params["preset"]]
+    values = {name: params[name] for name in ("max_snapshots", "forget", "anticipation")}
+    values |= {name: preset[name] if params[name] is None else params[name] for name in preset}
+    for name, least in _LEAST.items():
+        check_integer(name, values[name], least)
+        values[name] = int(values[name])
+    for name in ("stability_threshold", "redundancy_threshold"):
+        check_number(name, values[name], minimum=-1, maximum=1)
+        values[name] = float(values[name])
+    check_choice("follow_noise", values["follow_noise"], (True, False))
+    check_choice("forget", values["forget"], ("least_recurring", "oldest"))
+    check_choice("anticipation", values["anticipation"], (*FORECASTERS, None))
+    return Settings(strong=params["preset"] == "strong", **values)
 
 
 @dataclass(eq=False)

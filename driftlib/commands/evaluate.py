@@ -41,11 +41,11 @@ def run(args: Namespace) -> None:
 
         check_page(args.file, args.report)
 
-    from driftlib.streams.files import read_stream
+    from driftlib.own_data.files.reader import read_stream
 
     stream = read_stream(args.file, encode=False, **file_options.given(args))
 
-    from driftlib._spreadsheet import to_csv
+    from driftlib._utils.output import to_csv
     from driftlib.own_data.study import study
 
     found = study(

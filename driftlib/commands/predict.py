@@ -28,9 +28,8 @@ def run(args: Namespace) -> None:
     if args.out:
         _check_out(args.out, args.file, args.model)
 
-    from driftlib._spreadsheet import to_csv
+    from driftlib._utils.output import replace_file, to_csv
     from driftlib.own_data.scoring import predict
-    from driftlib.saving.drafts import replace_file
 
     options = file_options.given(args)
     table, notes = predict(args.file, args.model, options, args.keep, args.threshold)

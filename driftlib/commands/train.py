@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from driftlib.own_data.learning import train
+    from driftlib.own_data.filter import train
 
     summary, notes = train(
         args.file,

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from driftlib.own_data.learning import update
+    from driftlib.own_data.filter import update
 
     summary, notes = update(args.file, args.model, file_options.given(args), sys.stderr.isatty())
     file_options.show_notes(notes)

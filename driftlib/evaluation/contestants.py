@@ -17,7 +17,7 @@ from sklearn.utils import get_tags
 from driftlib._rows.columns import TEXT_COLUMNS, joined_texts
 from driftlib._rows.hashing import HashedLtc
 from driftlib._rows.matrices import encode_table
-from driftlib._validation import check_labels, is_text
+from driftlib._utils.validation import check_labels, is_text
 from driftlib.evaluation.river_adapter import River, is_river_classifier
 from driftlib.streams.stream import Stream
 

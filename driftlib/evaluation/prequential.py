@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from driftlib import _progress
-from driftlib._sharing import digest, sharing
-from driftlib._validation import check_integer, check_labels, merge_classes
+from driftlib._utils.progress import in_processes, progress_bar
+from driftlib._utils.sharing import digest, sharing
+from driftlib._utils.validation import check_integer, check_labels, merge_classes
 from driftlib.evaluation.contestants import Contestant, TrainedOnce, as_matrices, checked_learner
-from driftlib.evaluation.parallel import in_processes
-from driftlib.evaluation.result import Result
-from driftlib.evaluation.scores import Scored
+from driftlib.evaluation.result import Result, Scored
 from driftlib.streams.stream import Stream
 
 
@@ -98,7 +96,7 @@ def evaluate(
     if len(groups) == 1:
         [runs] = groups.values()
         steps = max(len(run.stream) for run in runs)
-        with _progress.bar(show=progress, total=steps, unit="batch") as bar:
+        with progress_bar(show=progress, total=steps, unit="batch") as bar:
             done = [_advance_together(runs, learners, keep_learners, bar.update)]
     else:
         work = partial(_advance_together, learners=learners, keep=keep_learners)

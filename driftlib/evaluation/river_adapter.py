@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from driftlib._rows.columns import TEXT_COLUMNS
-from driftlib._validation import is_text
+from driftlib._utils.validation import is_text
 
 _TRIAL_ROWS = 20
 

@@ -12,15 +12,15 @@ from typing import Any
 import pandas as pd
 from joblib import parallel_config
 
-from driftlib._resources import DATA
-from driftlib._rows.cells import quoted
-from driftlib._validation import check_choice, check_number
+from driftlib._utils.cells import quoted
+from driftlib._utils.resources import DATA
+from driftlib._utils.validation import check_choice, check_number
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_svm import DriftSVM
+from driftlib.own_data.files.cells import option
+from driftlib.own_data.files.corpus import read_corpus, topic_name
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 from driftlib.streams import Scenario
-from driftlib.streams.files.cells import option
-from driftlib.streams.files.corpus import read_corpus, topic_name
 
 METRICS = ["error", "recall", "precision"]
 

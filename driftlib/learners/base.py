@@ -10,14 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._base import BinaryClassifier, all_or_nothing, forget, signs_of
 from driftlib._rows.encoders import Encoder, first_encoder, indexable, n_rows, take
-from driftlib._rows.rows import NewRows
-from driftlib._rows.store import Examples, Store
-from driftlib._sharing import digest, shared
-from driftlib._validation import check_integer, check_labels, check_weights, merge_classes
-from driftlib.learners.batches import check_batch, check_classes, rows_by_batch
-from driftlib.learners.odd_batches import first_judge, joined
+from driftlib._rows.store import Examples, NewRows, Store
+from driftlib._utils.estimators import BinaryClassifier, all_or_nothing, forget, signs_of
+from driftlib._utils.sharing import digest, shared
+from driftlib._utils.validation import check_integer, check_labels, check_weights, merge_classes
+from driftlib.learners.batches import check_batch, check_classes, first_judge, joined, rows_by_batch
 from driftlib.strategies import History, Strategy, resolve_strategy
 from driftlib.text import LtcVectorizer
 

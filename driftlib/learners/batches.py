@@ -1,16 +1,22 @@
-"""Which batch a row belongs to, and arguments that are easily taken for one another."""
+"""Which batch a row belongs to, and when a batch says too little to judge the past by."""
 
 import re
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from driftlib._rows.cells import listing
-from driftlib._validation import check_integer
+from driftlib._rows.store import Store
+from driftlib._utils.cells import listing
+from driftlib._utils.validation import check_integer
 
 _LONGEST_GAP = 100_000  # batches
+
+# Shares of what a usual batch has. The paper's shifts change a class's size up to fourfold.
+_ENOUGH_ROWS, _ENOUGH_MINORITY = 1 / 4, 1 / 10
+_FEW = 30  # with fewer rows, a batch of one class is nothing odd
 
 
 def rows_by_batch(labels: np.ndarray, batches: Any, batch_size: int | None) -> list[np.ndarray]:
@@ -78,3 +84,32 @@ def _numbered_out_of_order(names: np.ndarray) -> bool:
     """Whether the alphabet puts "week 10" before "week 2"."""
     padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in names]
     return padded != sorted(padded)
+
+
+def first_judge(store: Store) -> int:
+    """Return the batch from which on all count as one, the newest, by which a strategy judges.
+
+    That is the newest batch alone, unless it is far smaller than usual, nearly all blank, or nearly
+    all of one class. Then the batches before it are added, until together they are none of these.
+    """
+    numbers, places = np.unique(store.batches, return_inverse=True)
+    classes, codes = np.unique(store.labels, return_inverse=True)
+    telling = (store.weights > 0) & ~store.rows.blank(store.place(numbers[-1] - 1))
+    counts = np.zeros((len(numbers), len(classes)))
+    np.add.at(counts, (places[telling], codes[telling]), 1)
+    if not counts[:-1].any():
+        return int(numbers[-1])
+    usual, earlier = np.median(counts[:-1].sum(axis=1)), counts[:-1].sum(axis=0)
+    usual_minority = usual * (1 - earlier.max() / earlier.sum()) if usual >= _FEW else 0
+    from_here = np.cumsum(counts[::-1], axis=0)[::-1]
+    sizes = from_here.sum(axis=1)
+    enough = sizes >= _ENOUGH_ROWS * usual
+    enough &= sizes - from_here.max(axis=1) >= _ENOUGH_MINORITY * usual_minority
+    return int(numbers[enough].max(initial=numbers[0]))
+
+
+def joined(store: Store, first: int) -> Store:
+    """Make one batch of all from ``first`` on."""
+    if first >= store.next_batch - 1:
+        return store
+    return replace(store, batches=np.minimum(store.batches, first))

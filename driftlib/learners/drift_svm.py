@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlib._base import all_or_nothing
 from driftlib._rows.store import Store
-from driftlib._validation import check_choice
+from driftlib._utils.estimators import all_or_nothing
+from driftlib._utils.validation import check_choice
 from driftlib.learners.base import SVMLearner
 from driftlib.strategies import Strategy
 from driftlib.text import LtcVectorizer

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from driftlib._rows.rows import Rows
-from driftlib._sharing import shared
-from driftlib.strategies.history import gram_of
+from driftlib._rows.store import Rows
+from driftlib._utils.sharing import shared
+from driftlib.strategies.base import gram_of
 from driftlib.text import unit_rows
 
 

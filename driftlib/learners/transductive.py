@@ -7,15 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from driftlib._base import all_or_nothing, signs_of
-from driftlib._rows.rows import Rows
-from driftlib._rows.store import Examples, Store
-from driftlib._sharing import digest, shared
-from driftlib._validation import check_choice, check_integer, check_number
+from driftlib._rows.store import Examples, Rows, Store
+from driftlib._utils.estimators import all_or_nothing, signs_of
+from driftlib._utils.sharing import digest, shared
+from driftlib._utils.validation import check_choice, check_integer, check_number
 from driftlib.learners.drift_svm import DriftSVM
 from driftlib.learners.latent import latent_directions
 from driftlib.strategies import Strategy
-from driftlib.strategies.history import gram_of
+from driftlib.strategies.base import gram_of
 from driftlib.strategies.selection import window_lengths
 from driftlib.svm.dual import Solution
 from driftlib.svm.estimates import xi_alpha_values

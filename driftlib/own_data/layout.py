@@ -11,17 +11,16 @@ import pandas as pd
 from scipy import sparse
 
 from driftlib._rows import encoders
-from driftlib._rows.cells import clean, counted, listing, quoted
 from driftlib._rows.scales import CLIP
+from driftlib._utils.cells import clean, counted, listing, quoted
 from driftlib.learners.base import BatchLearner
-from driftlib.streams.files import FileStream
-from driftlib.streams.files.cells import Spelling
-from driftlib.streams.files.columns import read_inputs, read_matrix
-from driftlib.streams.files.formats import read_table
-from driftlib.streams.files.labels import gather_tags, meaning, read_labels
-from driftlib.streams.files.table import Table
-from driftlib.streams.files.times import sort_by_time
-from driftlib.streams.files.vectors import LENGTH, spread
+from driftlib.own_data.files.cells import Spelling
+from driftlib.own_data.files.columns import LENGTH, read_inputs, read_matrix, spread
+from driftlib.own_data.files.formats import read_table
+from driftlib.own_data.files.labels import gather_tags, meaning, read_labels
+from driftlib.own_data.files.reader import FileStream
+from driftlib.own_data.files.table import Table
+from driftlib.own_data.files.times import sort_by_time
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import SGDClassifier
 from sklearn.utils import Tags
 
-from driftlib._rows.cells import quoted
-from driftlib._validation import check_choice
+from driftlib._utils.cells import quoted
+from driftlib._utils.validation import check_choice
 from driftlib.adacc import ADACC
 from driftlib.learners.drift_svm import DriftSVM
+from driftlib.own_data.files.reader import FileStream
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
-from driftlib.streams.files import FileStream
 
 BASELINES = ("majority", "last_label")
 TRAINED_ONCE = "trained_once"

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from driftlib._rows.cells import listing, quoted
 from driftlib._rows.columns import missing
 from driftlib._rows.encoders import n_rows, take
-from driftlib._rows.rows import NewRows, Rows
+from driftlib._rows.store import NewRows, Rows
+from driftlib._utils.cells import listing, quoted
 from driftlib.text import WordCounts
 
 _SAMPLE_ROWS = 2_000

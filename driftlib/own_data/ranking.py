@@ -1,20 +1,25 @@
 """Rank learners on a single stream, and say which differences may be chance."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
-from driftlib._rows.cells import quoted
+from driftlib._utils.cells import quoted
 from driftlib.evaluation import Result
-from driftlib.evaluation.scores import METRICS, Scored
-from driftlib.own_data.line_up import BASELINES, full_name
+from driftlib.evaluation.result import METRICS, Scored
+from driftlib.learners.drift_classifier import DriftClassifier
+from driftlib.own_data.line_up import BASELINES, TRAINED_ONCE, full_name
 
 _STRETCHES = 10
 
 #: What the learners can be ranked by, and its name in a sentence.
 WORDS = {name: name.replace("_", " ") for name in ("error", *METRICS)} | {"f1": "F1"}
+
+_CHANCE = 0.005
 
 
 class Classes(NamedTuple):
@@ -149,3 +154,52 @@ def _without_each_stretch(rows: Scored, metric: str, label: Any) -> np.ndarray:
     stretch = stretches(len(batches))[batch]
     left_out = np.unique(stretch) if len(batches) > 1 else ()
     return np.array([rows.only(stretch != it).metric(metric, label) for it in left_out])
+
+
+class Frozen(BaseEstimator):
+    """DriftClassifier without ``partial_fit``, so that ``evaluate`` trains it only once."""
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        self.model_ = DriftClassifier().fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.model_.predict(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.model_.predict_proba(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+
+def cost_of_drift(result: Result) -> str:
+    """Compare the model trained once with one that keeps learning.
+
+    The first has seen fewer rows, which costs something without any drift. But then its errors
+    would be spread evenly over the stream, which a chi-squared test checks.
+    """
+    error = result.runs().set_index("learner")["error"]
+    once, learning = error[TRAINED_ONCE], error["DriftClassifier"]
+    text = (
+        f"Trained once, DriftClassifier errs on {once:.1%} of the rows, against {learning:.1%} if "
+        "it keeps learning."
+    )
+    batches = result.batches[result.batches["learner"] == TRAINED_ONCE]
+    parts = batches[["errors", "size"]].groupby(stretches(len(batches))).sum()
+    if once <= learning or len(parts) < 2:
+        return text
+    counts = [parts["errors"], parts["size"] - parts["errors"]]
+    if once == 1 or stats.chi2_contingency(counts).pvalue > _CHANCE:
+        return (
+            f"{text} The error of {TRAINED_ONCE} is steady, so the gap may be the cost of few rows "
+            "and not of drift."
+        )
+    shares = parts["errors"] / parts["size"]
+    return (
+        f"{text} Over {len(parts)} stretches of the stream, the error of {TRAINED_ONCE} moves "
+        f"between {shares.min():.0%} and {shares.max():.0%}, beyond chance, so the stream drifts."
+    )

@@ -11,16 +11,23 @@ import pandas as pd
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
-from driftlib._rows.cells import counted, listing, quoted
-from driftlib._validation import check_choice, check_integer
+from driftlib._utils.cells import counted, listing, quoted
+from driftlib._utils.validation import check_choice, check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_classifier import DriftClassifier
-from driftlib.own_data.changes import change_table
+from driftlib.own_data.files.reader import FileStream
+from driftlib.own_data.files.times import lacks_year
 from driftlib.own_data.line_up import TRAINED_ONCE, check_size, full_name, rivals
-from driftlib.own_data.ranking import WORDS, Classes, choose_classes, for_reading, rank, verdict
-from driftlib.own_data.staleness import Frozen, cost_of_drift
-from driftlib.streams.files import FileStream
-from driftlib.streams.files.times import lacks_year
+from driftlib.own_data.ranking import (
+    WORDS,
+    Classes,
+    Frozen,
+    choose_classes,
+    cost_of_drift,
+    for_reading,
+    rank,
+    verdict,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,6 +35,8 @@ if TYPE_CHECKING:
 _MOST_PRINTED_CHANGES = 8
 _CHANCE = 0.001
 _RARE_ODDS = 0.1  # below these, missing a whole class hardly shows in the error
+
+_SHOWN_FEATURES = 6
 
 
 @dataclass
@@ -268,3 +277,31 @@ def _starts(stream: FileStream) -> list[str]:
 def _wrapped(lines: list[str]) -> str:
     wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, lines))
+
+
+def change_table(model: DriftClassifier, stream: FileStream, starts: list[str]) -> pd.DataFrame:
+    """Return a row per change, numbered by the stream's batches, unlabelled ones included."""
+    learned = [index for index, batch in enumerate(stream) if batch.labeled.any()]
+
+    def names(moved: tuple) -> str:
+        return ", ".join(
+            (stream.feature_names[feature] if stream.feature_names else feature)
+            + (f" (for {label})" if len(model.classes_) > 2 else "")
+            for feature, label, _ in moved[:_SHOWN_FEATURES]
+        )
+
+    rows = [
+        (
+            learned[change.batch],
+            starts[learned[change.batch]],
+            "new concept"
+            if (back := change.returns_to) is None
+            else f"return to batch {learned[back]}",
+            change.evidence,
+            names(change.gained),
+            names(change.lost),
+        )
+        for change in model.changes_
+    ]
+    table = pd.DataFrame(rows, columns=["batch", "start", "concept", "evidence", "gained", "lost"])
+    return table.astype({"batch": int, "evidence": float})

@@ -15,7 +15,7 @@ import nbformat
 import yaml
 from joblib import cpu_count
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import figures, notebook, provenance
 from driftlib.publishing.parameters import declared
 from driftlib.publishing.repository import add_buttons, address, write_setup

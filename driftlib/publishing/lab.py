@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
-from driftlib._resources import INSTALLED, ROOT
+from driftlib._utils.resources import INSTALLED, ROOT
 from driftlib.publishing import notebook
 
 _DEFAULT = "driftlib-chapters"

@@ -22,8 +22,8 @@ from nbformat import NotebookNode
 from papermill.engines import NotebookExecutionManager
 from traitlets.config import Config
 
-from driftlib._progress import PROGRESS
-from driftlib._resources import ROOT
+from driftlib._utils.progress import PROGRESS
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import provenance
 
 T = TypeVar("T")

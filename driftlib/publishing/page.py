@@ -21,8 +21,8 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from driftlib import _progress
-from driftlib._spreadsheet import to_csv
+from driftlib._utils.output import to_csv
+from driftlib._utils.progress import progress_bar
 from driftlib.experiments.verdicts import Interval
 from driftlib.publishing import figures
 
@@ -68,7 +68,7 @@ def source(function_or_class: Any) -> None:
 
 def progress(steps: Iterable[Any]) -> Iterable[Any]:
     """Show a bar while a loop goes through the steps. The finished page has no trace of it."""
-    return _progress.bar(list(steps))
+    return progress_bar(list(steps))
 
 
 def glue(**values: Any) -> None:

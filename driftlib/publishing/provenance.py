@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import driftlib
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 
 _PACKAGE = Path(driftlib.__file__).resolve().parent
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/System", "/Library")

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from driftlib._spreadsheet import to_csv
+from driftlib._utils.output import to_csv
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.lab import working_folder
 from driftlib.publishing.parameters import declared, parse_grid

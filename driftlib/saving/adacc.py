@@ -3,8 +3,7 @@
 import numpy as np
 
 from driftlib.adacc import ADACC
-from driftlib.adacc.settings import PRESETS, resolve
-from driftlib.adacc.state import CHECK, KEPT_CHECKS, State
+from driftlib.adacc.state import CHECK, KEPT_CHECKS, PRESETS, State, resolve
 from driftlib.saving.fields import (
     Record,
     numbers,

@@ -3,8 +3,7 @@
 import numpy as np
 
 from driftlib._rows.encoders import Encoder, Matrix, Table, Texts, Transformed
-from driftlib._rows.rows import Rows
-from driftlib._rows.store import Store
+from driftlib._rows.store import Rows, Store
 from driftlib.learners.base import BatchLearner
 from driftlib.saving import parameters, vectorizer
 from driftlib.saving.fields import (

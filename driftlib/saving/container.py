@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 import driftlib
-from driftlib.saving.drafts import replace_file
+from driftlib._utils.output import replace_file
 
 FORMAT = "driftlib model"
 VERSION = 2

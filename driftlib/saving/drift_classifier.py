@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from driftlib._rows.rows import Blocks
 from driftlib._rows.scales import SparseScales
+from driftlib._rows.store import Blocks
 from driftlib.learners.drift_classifier import Change, DriftClassifier
 from driftlib.learners.drift_classifier.features import Features, Part
 from driftlib.learners.drift_classifier.local import Known, LocalVoters

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from driftlib.learners.clusters import cluster_centers
 from driftlib.learners.drift_svm import DriftSVM
-from driftlib.learners.topics import TopicDriftSVM
+from driftlib.learners.topics import TopicDriftSVM, cluster_centers
 from driftlib.saving import batch_learner
 from driftlib.saving.fields import (
     Record,
@@ -17,7 +16,7 @@ from driftlib.saving.fields import (
     write_labels,
     write_rows,
 )
-from driftlib.strategies.history import gram_of
+from driftlib.strategies.base import gram_of
 from driftlib.svm.dual import Solution
 from driftlib.svm.transductive import TransductiveSVM
 from driftlib.svm.weighted import WeightedSVM

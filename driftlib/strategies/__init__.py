@@ -1,8 +1,7 @@
 """Rules that give each past batch a weight."""
 
-from driftlib._validation import check_choice
-from driftlib.strategies.base import Strategy, best_of
-from driftlib.strategies.history import Fit, History
+from driftlib._utils.validation import check_choice
+from driftlib.strategies.base import Fit, History, Strategy, best_of
 from driftlib.strategies.selection import (
     AdaptiveWindow,
     BatchSelection,

@@ -4,9 +4,8 @@ from math import ceil
 
 import numpy as np
 
-from driftlib._validation import check_integer, check_number
-from driftlib.strategies.base import Strategy, best_of
-from driftlib.strategies.history import History
+from driftlib._utils.validation import check_integer, check_number
+from driftlib.strategies.base import History, Strategy, best_of
 
 
 class FullMemory(Strategy):

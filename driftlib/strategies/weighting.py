@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from driftlib._validation import check_number
-from driftlib.strategies.base import Strategy, best_of
-from driftlib.strategies.history import History
+from driftlib._utils.validation import check_number
+from driftlib.strategies.base import History, Strategy, best_of
 
 _RATES = (0.01, 0.1, 0.2, 0.4, 0.6, 1.0, 2.0, 4.0)
 

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from driftlib._resources import DATA
-from driftlib._validation import check_texts
+from driftlib._utils.resources import DATA
+from driftlib._utils.validation import check_texts
 
 
 class Corpus:

@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from driftlib._validation import check_choice
-from driftlib.streams.files import FileStream, read_stream
+from driftlib._utils.validation import check_choice
+from driftlib.own_data.files.reader import FileStream, read_stream
 
 _HOST = "https://raw.githubusercontent.com/"
 _MOAFS = "mbdemoraes/moafs/e996d8beeb3809cc3e03399604295289d1c4b2c9/sample%20datasets/"

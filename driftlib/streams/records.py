@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.feature_extraction import DictVectorizer
 
 from driftlib._rows.columns import TEXT_COLUMNS, kind_of
-from driftlib._validation import check_integer
+from driftlib._utils.validation import check_integer
 
 _MOST_UNCOUNTED_ROWS = 1_000_000  # a plain iterator does not say whether it ends
 _ADVICE = "Say how many rows to take, as in Stream.from_river(dataset, 500, n_rows=20_000)."

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlib._validation import check_choice, check_integer, check_number
+from driftlib._utils.validation import check_choice, check_integer, check_number
 from driftlib.streams.corpus import Corpus, reuters
 from driftlib.streams.stream import Stream
 

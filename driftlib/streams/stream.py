@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from driftlib._validation import as_labels, check_integer, check_number
+from driftlib._utils.validation import as_labels, check_integer, check_number
 from driftlib.streams.records import read_records
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlib._compiled import compiled
+from driftlib._utils.compiled import compiled
 
 # Stepping past the best point halves the passes. The longer a problem takes, the further it pays.
 _FIRST_OVERSHOOT, _LAST_OVERSHOOT = 1.5, 1.8

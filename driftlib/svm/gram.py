@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from driftlib._compiled import compiled
+from driftlib._utils.compiled import compiled
 from driftlib.svm.coordinates import Centred
-from driftlib.svm.descent import Products
 
 SHARED_ROWS = 5_000  # the newest rows, whose dot products all fits share: 100 MB
 
@@ -19,6 +18,26 @@ class Point(NamedTuple):
     beta: np.ndarray  # yᵢαᵢ
     coef: np.ndarray  # w = Σ βᵢxᵢ
     scores: np.ndarray  # w·x for each row
+
+
+class Products(NamedTuple):
+    """The rows of a float32 Gram matrix, each computed when it is first needed."""
+
+    lines: np.ndarray  # filled from the top, so that the rest takes no memory
+    line_of_row: np.ndarray  # −1 for a row that has not been needed yet
+    next_line: np.ndarray  # one number
+    diagonal: np.ndarray
+    # The examples, row by row.
+    row_starts: np.ndarray
+    row_columns: np.ndarray
+    row_values: np.ndarray
+    # Frequent columns are dense, so that adding one vectorises. The slot of any other is -1.
+    slots: np.ndarray
+    frequent: np.ndarray
+    # For the rare columns, an inverted index.
+    column_starts: np.ndarray
+    column_rows: np.ndarray
+    column_values: np.ndarray
 
 
 class Gram:

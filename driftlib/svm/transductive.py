@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from driftlib._base import all_or_nothing
-from driftlib._validation import check_matrix, check_number
+from driftlib._utils.estimators import all_or_nothing
+from driftlib._utils.validation import check_matrix, check_number
 from driftlib.svm.dual import Solution, solve
 from driftlib.svm.gram import Gram
 from driftlib.svm.weighted import WeightedSVM

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._base import BinaryClassifier, all_or_nothing, signs_of
-from driftlib._validation import (
+from driftlib._utils.estimators import BinaryClassifier, all_or_nothing, signs_of
+from driftlib._utils.validation import (
     check_labels,
     check_matrix,
     check_number,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftlib.adacc import elman
+from driftlib.adacc import anticipation
 from driftlib.adacc.anticipation import HORIZON, forecast, unit
 
 
@@ -16,9 +16,9 @@ def angle(one, other):
 
 
 def textbook_loss(parameters, inputs, targets):
-    size, units = inputs.shape[1], elman.N_HIDDEN
+    size, units = inputs.shape[1], anticipation.N_HIDDEN
     first, second = np.split(parameters, [units * (size + units + 1)])
-    hidden, loss = np.zeros(units), elman.WEIGHT_DECAY * parameters @ parameters
+    hidden, loss = np.zeros(units), anticipation.WEIGHT_DECAY * parameters @ parameters
     for x, target in zip(inputs, targets, strict=True):
         hidden = np.tanh(first.reshape(units, -1) @ np.r_[x, hidden, 1])
         loss += np.sum((second.reshape(size, -1) @ np.r_[hidden, 1] - target) ** 2)
@@ -28,13 +28,13 @@ def textbook_loss(parameters, inputs, targets):
 @pytest.mark.parametrize("n_steps", [1, 6])
 def test_the_gradient_through_time_matches_finite_differences(n_steps):
     rng = np.random.default_rng(0)
-    parameters = 4 * elman.initial_parameters(3, rng)
+    parameters = 4 * anticipation.initial_parameters(3, rng)
     data = rng.standard_normal((2, n_steps, 3))
     expected = [
         (textbook_loss(parameters + h, *data) - textbook_loss(parameters - h, *data)) / 2e-6
         for h in 1e-6 * np.eye(len(parameters))
     ]
-    np.testing.assert_allclose(elman.gradient(parameters, *data), expected, atol=1e-6)
+    np.testing.assert_allclose(anticipation.gradient(parameters, *data), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("network", ["elman", "elman_printed"])

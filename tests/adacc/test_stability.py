@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from driftlib.adacc.stability import kappas, stability_index
+from driftlib.adacc.memory import kappas, stability_index
 
 
 def noisy_copies(share):

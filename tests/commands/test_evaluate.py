@@ -7,7 +7,7 @@ from base64 import b64decode
 import pandas as pd
 import pytest
 
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 from driftlib.cli import main
 
 EXAMPLE = DATA / "example_tickets_synthetic.csv"

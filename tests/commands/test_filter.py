@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from driftlib import ADACC, DriftClassifier, DriftSVM, load, save
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 from driftlib.cli import main
 from driftlib.streams import read_stream
 

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import Normalizer
 
 from driftlib import DriftSVM, evaluate
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 from driftlib.streams import Stream, read_stream, scenario
 
 

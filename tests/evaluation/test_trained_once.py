@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC, LinearSVC
 
 from driftlib import evaluate
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 from driftlib.streams import Stream, read_stream, scenario
 
 X = np.random.default_rng(0).normal(size=(200, 2))

@@ -5,8 +5,7 @@ from sklearn.linear_model import Perceptron
 
 from driftlib import ADACC
 from driftlib.adacc.kernels import draw
-from driftlib.experiments.adacc import hits
-from driftlib.experiments.adacc_variants import oracle_hits, variant
+from driftlib.experiments.adacc import hits, oracle_hits, variant
 from driftlib.streams import hyperplane
 
 STREAM = hyperplane("rotating", 1, n_changes=3, duration=200, transition=0)

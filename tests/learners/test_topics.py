@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from driftlib import DriftSVM, TopicDriftSVM
-from driftlib.learners.clusters import shift_score
+from driftlib.learners.topics import shift_score
 from driftlib.streams import reuters, scenario
 
 

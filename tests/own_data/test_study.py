@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from driftlib import DriftClassifier
-from driftlib._resources import DATA
+from driftlib._utils.resources import DATA
 from driftlib.own_data.line_up import rivals
 from driftlib.own_data.ranking import margin, verdict
 from driftlib.own_data.study import Study, study

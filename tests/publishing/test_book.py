@@ -4,7 +4,7 @@ import subprocess
 import nbformat
 import pytest
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.book import build
 from driftlib.publishing.repository import add_buttons, write_address

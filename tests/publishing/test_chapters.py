@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook, repository
 from driftlib.publishing.parameters import declared
 from driftlib.publishing.sphinx_site import jupyter_anchor

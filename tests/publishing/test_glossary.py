@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook
 from driftlib.publishing.sphinx_site import jupyter_anchor
 

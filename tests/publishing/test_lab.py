@@ -3,7 +3,7 @@ import pytest
 from jupyterlab.labapp import LabApp
 from nbformat.v4 import new_code_cell, new_notebook
 
-from driftlib._resources import ROOT
+from driftlib._utils.resources import ROOT
 from driftlib.cli import main
 from driftlib.publishing import lab
 

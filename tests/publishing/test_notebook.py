@@ -45,7 +45,7 @@ def test_a_notebook_that_stops_has_failed(make_notebook, tmp_path, code, message
 
 
 def test_progress_leaves_no_output(make_notebook, tmp_path):
-    code = "from driftlib._progress import bar\nprint(sum(bar([1, 2])))"
+    code = "from driftlib._utils.progress import progress_bar\nprint(sum(progress_bar([1, 2])))"
     executed = notebook.execute(make_notebook(tmp_path / "n.ipynb", "k = 1", code))
     assert [output.text for output in notebook.outputs(executed)] == ["3\n"]
 

@@ -11,13 +11,12 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._base import all_or_nothing
 from driftlib._rows.encoders import Encoder, indexable, take
 from driftlib._rows.store import Store
-from driftlib._validation import check_integer
-from driftlib.learners.adapter.history import Problem, ValidatedHistory
+from driftlib._utils.estimators import all_or_nothing
+from driftlib._utils.validation import check_integer
+from driftlib.learners.adapter.history import Problem, ValidatedHistory, wants_dense, without_blanks
 from driftlib.learners.adapter.raw import Raw, encodes_itself
-from driftlib.learners.adapter.training import wants_dense, without_blanks
 from driftlib.learners.base import StrategyLearner
 from driftlib.strategies import Strategy
 from driftlib.text import LtcVectorizer

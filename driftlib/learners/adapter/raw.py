@@ -11,10 +11,10 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 
 from driftlib._rows import columns
-from driftlib._rows.cells import clean, listing, reads_as_text
 from driftlib._rows.encoders import Encoder
-from driftlib._rows.rows import NewRows
-from driftlib._validation import check_texts, is_text
+from driftlib._rows.store import NewRows
+from driftlib._utils.cells import clean, listing, reads_as_text
+from driftlib._utils.validation import check_texts, is_text
 
 
 def encodes_itself(estimator: Any) -> bool:

@@ -11,23 +11,31 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._base import all_or_nothing
-from driftlib._validation import check_integer
+from driftlib._rows.store import Store
+from driftlib._utils.estimators import all_or_nothing
+from driftlib._utils.validation import check_integer
 from driftlib.learners.base import BatchLearner
 from driftlib.learners.drift_classifier.changes import Change, largest, origin, revised
-from driftlib.learners.drift_classifier.concepts import covariance, likeness
-from driftlib.learners.drift_classifier.design import ALIKE, Design
+from driftlib.learners.drift_classifier.design import ALIKE, MAX_SEGMENTS, Design
 from driftlib.learners.drift_classifier.features import Features, Vectors, fit_features
+from driftlib.learners.drift_classifier.joint_svm import covariance, likeness, scores_of, train
 from driftlib.learners.drift_classifier.local import Known, LocalVoters, taking_part
-from driftlib.learners.drift_classifier.retention import worth_keeping
-from driftlib.learners.drift_classifier.segments import Segments, resegment_since
-from driftlib.learners.drift_classifier.surprise import Record, blank_rows, is_one_off
+from driftlib.learners.drift_classifier.segments import (
+    Past,
+    Segments,
+    blank_rows,
+    is_one_off,
+    resegment_since,
+)
 from driftlib.learners.drift_classifier.vote import Blend, Vote
-from driftlib.learners.drift_classifier.voters import scores_of, train
 from driftlib.text import LtcVectorizer
 
 _UNSEEN_SCORE = -1000.0  # finite, yet a probability of exactly 0
 _UNREST_BATCHES, _CONSTANT_UNREST = 20, 0.3
+
+_ALL_CLASSES = 0.25  # the share of the memory that is set aside for the classes' last rows
+# Where classes overlap, as numbers often do, many extra rows would make a rare one seem common.
+_ONE_CLASS_OF_NUMBERS = 0.01
 
 
 class DriftClassifier(ClassifierMixin, BatchLearner):
@@ -286,13 +294,13 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         targets = targets[:, 1:] if targets.shape[1] == 2 else targets
 
         cuts = self._starts_, self._evidence_
-        record = Record(batches, vectors.compact, targets, codes, self._losses_)
+        past = Past(batches, vectors.compact, targets, codes, self._losses_)
         if design.calm:
             left_out, blank = self._left_out_ & (batches != since), blank_rows(store.rows)
-            one_off = is_one_off(record.without(left_out | blank), since)
+            one_off = is_one_off(past.without(left_out | blank), since)
             self._left_out_ = left_out | (one_off & (batches == since))
-            record = record.without(self._left_out_ | blank)
-        segments = resegment_since(since, *cuts, record, self.remember, design)
+            past = past.without(self._left_out_ | blank)
+        segments = resegment_since(since, *cuts, past, self.remember, design)
         if since >= len(getattr(self, "batch_weights_", ())):
             self._unrest_ += (segments.newest_differs - self._unrest_) / _UNREST_BATCHES
         self._starts_, self._evidence_ = segments.starts, segments.evidence
@@ -351,3 +359,27 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             lost=largest(shifts, -1, names, labels),
         )
         return [*changes[:-1], latest]
+
+
+def worth_keeping(
+    store: Store, starts: np.ndarray, max_rows: int, is_text: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the rows to keep, and those of them that were spared only for their class.
+
+    After the newest batch come the last rows of each segment and class, and then the newest rows.
+    """
+    batches = store.batches
+    position = np.flatnonzero(batches < batches[-1])
+    ends = np.append(np.searchsorted(batches[position], starts[1:]), len(position))
+    to_end = ends[np.searchsorted(ends, position, side="right")] - position
+    ends_segment = to_end <= max_rows // (2 * MAX_SEGMENTS)
+
+    classes = pd.Series(position).groupby(store.labels[position])
+    share = min(_ALL_CLASSES / max(1, classes.ngroups), 1 if is_text else _ONE_CLASS_OF_NUMBERS)
+    ends_class = classes.cumcount(ascending=False).to_numpy() < int(share * max_rows)
+
+    ranked = np.lexsort((position, ends_segment | ends_class))[::-1]
+    keep, spared = batches == batches[-1], np.zeros(len(batches), dtype=bool)
+    keep[ranked[: max(max_rows - keep.sum(), 0)]] = True
+    spared[position] = ~ends_segment & (position < np.flatnonzero(~keep).max(initial=0))
+    return keep, spared & keep

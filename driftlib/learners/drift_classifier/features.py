@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from driftlib._rows.rows import Blocks, Rows
 from driftlib._rows.scales import SparseScales
+from driftlib._rows.store import Blocks, Rows
 from driftlib.learners.drift_classifier.design import MOST_NARROW_COLUMNS
 from driftlib.text import unit_rows
 

@@ -1,24 +1,51 @@
-"""Cuts the past into runs of batches that share a concept."""
+"""Cuts the past into runs of batches that share a concept.
+
+A small Bayesian regression says how much likelier two concepts are than one. It is only a rough
+model, so its best fit moves when the inputs move, even though every row keeps its label. Unusual
+rows are therefore a new concept only if the learner got them wrong.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
+from scipy.special import chdtri
 
+from driftlib._rows.store import Rows
 from driftlib.learners.drift_classifier.design import (
     CUT_EVIDENCE,
     FEW_ROWS,
+    LEAST_NOISE,
     MAX_SEGMENTS,
+    MOST_NARROW_COLUMNS,
+    PRIOR_VARIANCE,
     SURE_EVIDENCE,
     Design,
 )
-from driftlib.learners.drift_classifier.regression import Sums, infer
-from driftlib.learners.drift_classifier.surprise import Record, most_evidence
 
 _LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # in batches: where a new segment may have begun
 
 # Changes come in runs, so a cut needs less evidence soon after a sure one, unless it would leave
 # too few rows to place a concept by.
 _RESTLESS_BATCHES, _RESTLESS_DISCOUNT = 2, 3.0
+
+# The prior of a new concept mixes every pair of these: its variance along the differences between
+# known concepts, and in all other directions.
+_ALONG = np.repeat([0.05, 1.0], 3)[:, None, None]
+_ACROSS = np.tile([0.01, 0.1, 1.0], 2)[:, None, None]
+_FIRST = np.array([0.3, 1.0, 3.0, 10.0])[:, None, None]
+_RESCALING = 0.3  # variance of the factor by which the previous concept may fade or sharpen
+
+_UNUSUAL = 0.01  # the chance below which rows are not taken to be of the usual mix
+_ONE_TOPIC = 1.0  # the shift of a batch that is far from the usual mix
+_RECENT_ROWS = 1000
+_LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
+# How far a class's mean loss wanders without a change, because the rows of a batch share a topic or
+# follow one another in time. However many such rows there are, they count as at most 25.
+_WANDER = 0.1
+_LOSS_VARIANCE = 0.25  # the most that a loss between 0 and 1 can have
+_SURPRISE_BY_CHANCE = 2.0
+_NONE = -10.0  # evidence so low that it makes no cut, and undoes one
 
 
 class Segments(NamedTuple):
@@ -32,32 +59,99 @@ class Segments(NamedTuple):
     newest_differs: bool  # whether the regression alone is sure of a cut before the newest batch
 
 
+class Past(NamedTuple):
+    """The remembered rows, as the search for changes sees them."""
+
+    batches: np.ndarray
+    compact: np.ndarray
+    targets: np.ndarray  # ±1, and 0 for a row that is left out
+    codes: np.ndarray
+    losses: np.ndarray  # of the prediction made before the label came; NaN if there was none
+
+    def rows(self, which: slice | np.ndarray) -> "Past":
+        return Past(*(part[which] for part in self))
+
+    @property
+    def shown(self) -> np.ndarray:
+        return self.targets[:, 0] != 0
+
+    def without(self, rows: np.ndarray) -> "Past":
+        """Leave rows out by zeros, so that every row keeps its place."""
+        if not rows.any():
+            return self
+        kept = ~rows[:, None]
+        return self._replace(compact=self.compact * kept, targets=self.targets * kept)
+
+
+class Concept(NamedTuple):
+    """The posterior for one run of batches."""
+
+    coef: np.ndarray  # compact columns by targets
+    uncertainty: np.ndarray  # the covariance of each target's coefficients
+    log_evidence: float  # up to a term that depends on the labels and the noise alone
+
+
+class Sums(NamedTuple):
+    """All that the model needs to know of some rows P with targets Y."""
+
+    gram: np.ndarray  # PᵀP
+    moment: np.ndarray  # PᵀY
+    n_rows: int
+    n_blank: int  # rows that are left out, by zeros in P and Y
+
+    @classmethod
+    def of(cls, compact: np.ndarray, targets: np.ndarray) -> "Sums":
+        n_blank = int((targets[:, 0] == 0).sum())
+        return cls(compact.T @ compact, compact.T @ targets, len(compact), n_blank)
+
+    def plus(self, other: "Sums", sign: int = 1) -> "Sums":
+        return Sums(
+            self.gram + sign * other.gram,
+            self.moment + sign * other.moment,
+            self.n_rows + sign * other.n_rows,
+            self.n_blank + sign * other.n_blank,
+        )
+
+    def noise(self) -> float:
+        """Return the variance of ±1 targets that a ridge fit leaves.
+
+        It has a lower limit, as residuals are far from Gaussian when most labels are easy: one
+        odd label would then pass for a change.
+        """
+        ridge = self.gram + np.eye(len(self.gram)) * 0.5 / PRIOR_VARIANCE
+        explained = (np.linalg.solve(ridge, self.moment) * self.moment).sum(axis=0).mean()
+        # One class's target follows from the others', so k of them hold the evidence of k − 1.
+        n_targets = self.moment.shape[1]
+        repeated = n_targets / max(1, n_targets - 1)
+        return max(LEAST_NOISE, repeated * (1 - explained / max(1, self.n_rows - self.n_blank)))
+
+
 def resegment_since(
     since: int,
     starts: np.ndarray,
     evidence: np.ndarray,
-    record: Record,
+    past: Past,
     remember: bool,
     design: Design,
 ) -> Segments:
     """Go through the batches from ``since`` on, so that late rows count as if they were on time."""
-    batches, n_earlier = record.batches, max(1, np.searchsorted(starts, since))
+    batches, n_earlier = past.batches, max(1, np.searchsorted(starts, since))
     starts, evidence = starts[:n_earlier], evidence[:n_earlier]
     for end in np.searchsorted(batches, np.unique(batches[batches >= since]), side="right"):
-        segments = _resegment(starts, evidence, record.rows(slice(end)), remember, design)
+        segments = _resegment(starts, evidence, past.rows(slice(end)), remember, design)
         starts, evidence = segments.starts, segments.evidence
     return segments
 
 
 def _resegment(
-    starts: np.ndarray, evidence: np.ndarray, record: Record, remember: bool, design: Design
+    starts: np.ndarray, evidence: np.ndarray, past: Past, remember: bool, design: Design
 ) -> Segments:
     """Review the latest cut, look for a new one after it, and fit each segment's concept.
 
     Cuts are made on slight evidence. A needless one costs little, because the segments on its two
     sides are found to be alike, and it is undone if later batches speak against it.
     """
-    batches, compact, targets = record.batches, record.compact, record.targets
+    batches, compact, targets = past.batches, past.compact, past.targets
     firsts = np.searchsorted(batches, starts)
     alive = np.diff(firsts, append=len(batches)) > 0
     cuts, strengths, firsts = starts[alive].tolist(), evidence[alive].tolist(), firsts[alive]
@@ -78,7 +172,7 @@ def _resegment(
     def believed(factor: float, first: int, cut: int) -> float:
         if factor < needed(cut) - 1 or not design.calm:
             return factor
-        return min(factor, most_evidence(record, first, cut, changes()))
+        return min(factor, most_evidence(past, first, cut, changes()))
 
     def fit_up_to(n_segments: int) -> None:
         for part in sums[len(coefs) : max(n_segments, 0)]:
@@ -143,3 +237,142 @@ def _most_alike_neighbours(sums: list[Sums], coefs: list[np.ndarray]) -> int:
         balance = first.n_rows * second.n_rows / (first.n_rows + second.n_rows) ** 2
         losses.append(balance * (step * ((first.gram + second.gram) @ step)).sum())
     return int(np.argmin(losses))
+
+
+def infer(
+    sums: Sums,
+    known: list[np.ndarray],
+    noise: float,
+    last_uncertainty: np.ndarray | float = 0.0,
+) -> Concept:
+    """Fit one concept, which a priori lies near a known one, most likely the last.
+
+    ``last_uncertainty`` is the covariance with which the last is known.
+    """
+    identity = np.eye(len(sums.gram))
+    if known:
+        means = np.array(known)
+        steps = means - means[-1]
+        steps[-1] = means[-1] * _RESCALING**0.5
+        steps = _side_by_side(steps)
+        along = steps @ steps.T / max(1, len(known) - 1)
+        covariances = _ALONG * along + _ACROSS * PRIOR_VARIANCE * identity + last_uncertainty
+    else:
+        means = np.zeros((1, *sums.moment.shape))
+        covariances = _FIRST * PRIOR_VARIANCE * identity
+    chances = np.append(np.ones(len(means) - 1), max(1, len(means) - 1))
+    if known:  # or it has nothing to do with any of them
+        means = np.append(means, np.zeros_like(means[:1]), axis=0)
+        chances = np.append(chances, chances[-1])
+    n_means, n_columns, n_targets = means.shape
+
+    # Axes: covariance, compact column, and mean by target.
+    centres, moments = _side_by_side(means), np.tile(sums.moment, n_means)
+    fitted = sums.gram @ centres
+    pulls = (moments - fitted) / noise
+    posteriors, log_determinants = _posteriors(covariances, sums.gram / noise)
+    moves = posteriors @ pulls
+    fits = (centres * (moments - fitted / 2)).sum(0) / noise
+    fits = fits + np.einsum("ckm,km->cm", moves, pulls) / 2
+    logs = fits.reshape(-1, n_means, n_targets).sum(2)
+    logs -= n_targets * log_determinants[:, None] / 2
+    logs += np.log(chances / chances.sum() / len(covariances))
+
+    shares = np.exp(logs - logs.max())
+    weights = shares / shares.sum()
+    coef = np.einsum("cm,ckmt->kt", weights, moves.reshape(-1, n_columns, n_means, n_targets))
+    coef += np.einsum("m,mkt->kt", weights.sum(axis=0), means)
+    likeliest = shares.sum(axis=1).argmax()
+    return Concept(coef, posteriors[likeliest], logs.max() + np.log(shares.sum()))
+
+
+def _side_by_side(matrices: np.ndarray) -> np.ndarray:
+    return matrices.swapaxes(0, 1).reshape(matrices.shape[1], -1)
+
+
+def _posteriors(priors: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return (I + CP)⁻¹C and ln det(I + CP) for each prior covariance C, from one factorisation."""
+    posteriors, pivots = np.empty_like(priors), np.empty(priors.shape[:2])
+    # Transposed, as LAPACK stores matrices by column; C and P are symmetric.
+    for at, system in enumerate(precision @ priors + np.eye(len(precision))):
+        factors, _, solved, _ = dgesv(system.T, priors[at].T, overwrite_a=True)
+        posteriors[at], pivots[at] = solved.T, factors.diagonal()
+    return posteriors, np.log(np.abs(pivots)).sum(axis=1)
+
+
+def blank_rows(rows: Rows) -> np.ndarray:
+    """Mark rows that have nothing but blanks, or lack the text that most others have."""
+    empty = [np.diff(part.counts.indptr) == 0 for part in (rows.categories, rows.words) if part]
+    if rows.words and empty[-1].mean() < 0.5:
+        return empty[-1]
+    if rows.numbers is not None:
+        (n_rows, width), cells = rows.numbers.shape, rows.numbers.tocoo()
+        n_blanks = np.bincount(cells.row, np.isnan(cells.data), n_rows)
+        # Among many columns, which may be words, zeros say nothing. Among few they are values.
+        is_wide = width > MOST_NARROW_COLUMNS
+        empty.append(n_blanks == (np.diff(rows.numbers.indptr) if is_wide else width))
+    return np.all(empty, axis=0)
+
+
+def is_one_off(past: Past, batch: int) -> bool:
+    """Whether a batch has one class or topic, unlike the one before. It says nothing of the rest.
+
+    A second such batch in a row is no one-off: that kind of row may have come to stay.
+    """
+    batches, shown = past.batches, past.shown
+    rows, n_earlier = past.rows(shown & (batches == batch)), np.searchsorted(batches, batch)
+    before = np.flatnonzero(shown[:n_earlier])[-_RECENT_ROWS:]
+    if not len(rows.codes) or not len(before) or batches[before[-1]] < batches[n_earlier - 1]:
+        return False
+    chance = np.mean(past.codes[before] == rows.codes[0]) ** len(rows.codes)
+    is_one_class = np.ptp(rows.codes) == 0 and chance < _UNUSUAL
+    return is_one_class or _shift(rows.compact, past.compact[before]) > _ONE_TOPIC
+
+
+def most_evidence(past: Past, first: int, cut: int, changes: np.ndarray) -> float:
+    """Return the most evidence that a cut can have, in the segment that starts at batch ``first``.
+
+    ``changes`` are the batches whose losses were high for a known reason.
+    """
+    batches, shown = past.batches, past.shown
+    before = past.compact[shown & (batches >= first) & (batches < cut)]
+    tail = past.rows(shown & (batches >= cut))
+    if not len(before) or len(tail.codes) < _LEAST_ROWS:
+        return _NONE
+    starts = np.unique(tail.batches, return_index=True)[1]
+    mixed = np.minimum.reduceat(tail.codes, starts) < np.maximum.reduceat(tail.codes, starts)
+    if mixed.all() and len(tail.codes) >= FEW_ROWS and not _shift(tail.compact, before):
+        return np.inf
+    usual = shown & (batches < cut) & ~np.isin(batches, changes) & ~np.isnan(past.losses)
+    return _surprise(tail.rows(~np.isnan(tail.losses)), past.codes[usual], past.losses[usual])
+
+
+def _surprise(tail: Past, usual_codes: np.ndarray, usual_losses: np.ndarray) -> float:
+    """Compare the losses class by class, so that more rows of a hard class are no surprise."""
+    if not len(tail.codes):  # their labels came late
+        return np.inf
+    n_classes = max(tail.codes.max(), usual_codes.max(initial=0)) + 1
+    n_usual = np.bincount(usual_codes, minlength=n_classes)
+    expected = np.bincount(usual_codes, usual_losses, n_classes) / np.maximum(n_usual, 1)
+    # Once the learner has adapted, later rows hide the surprise, so try every end of the tail.
+    ends = np.unique(tail.batches, return_inverse=True)[1]
+    sizes, losses = np.zeros((2, ends[-1] + 1, n_classes))
+    np.add.at(sizes, (ends, tail.codes), 1)
+    np.add.at(losses, (ends, tail.codes), tail.losses)
+    sizes = np.maximum(sizes.cumsum(axis=0), 1e-9)
+    excess = np.maximum(losses.cumsum(axis=0) / sizes - expected, 0)
+    variance = _WANDER**2 + _LOSS_VARIANCE * (1 / sizes + 1 / (n_usual + 2))
+    return float(np.maximum(excess**2 / variance - 1, 0).sum(axis=1).max()) - _SURPRISE_BY_CHANCE
+
+
+def _shift(rows: np.ndarray, before: np.ndarray) -> float:
+    """Return the squared Mahalanobis distance of the means, less the most that chance explains."""
+    both = np.vstack([before, rows], dtype=np.float64)
+    both -= both.mean(axis=0)
+    strengths, directions = np.linalg.eigh(both.T @ both / len(both))
+    strong = strengths > max(1e-3 * strengths[-1], 1e-12)
+    if not strong.any():
+        return 0.0
+    step = (both[: len(before)].mean(axis=0) - both[len(before) :].mean(axis=0)) @ directions
+    by_chance = chdtri(strong.sum(), _UNUSUAL) * (1 / len(before) + 1 / len(rows))
+    return max((step[strong] ** 2 / strengths[strong]).sum() - by_chance, 0.0)

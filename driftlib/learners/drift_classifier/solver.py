@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from driftlib._compiled import compiled
+from driftlib._utils.compiled import compiled
 
 _TOLERANCE = 0.05  # on the root mean square violation of the optimality conditions, in margins
 _MAX_PASSES = 20

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlib._compiled import compiled
+from driftlib._utils.compiled import compiled
 
 _N_TREES = 16
 _FEWEST_TRIES, _MOST_TRIES = 10, 30  # random cuts of a node; between these, two for each column

@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from driftlib import DriftClassifier, evaluate
 from driftlib.learners.drift_classifier.design import Design
-from driftlib.learners.drift_classifier.neighbours import neighbour_chances
+from driftlib.learners.drift_classifier.local import neighbour_chances
 from driftlib.learners.drift_classifier.trees import grow
 from driftlib.learners.drift_classifier.vote import Blend
 from driftlib.streams import Stream

@@ -4,9 +4,9 @@ from scipy import sparse, stats
 from scipy.special import logsumexp
 from sklearn.svm import LinearSVC
 
-from driftlib.learners.drift_classifier import regression
-from driftlib.learners.drift_classifier.concepts import coordinates, momentum
+from driftlib.learners.drift_classifier import segments
 from driftlib.learners.drift_classifier.design import PRIOR_VARIANCE
+from driftlib.learners.drift_classifier.joint_svm import coordinates, momentum
 from driftlib.learners.drift_classifier.solver import solve
 
 
@@ -35,13 +35,13 @@ def test_the_solver_agrees_with_liblinear_on_the_expanded_rows(is_sparse, start)
 def test_the_evidence_is_that_of_a_gaussian_process():
     rng = np.random.default_rng(0)
     P, Y, noise = rng.normal(size=(15, 4)), rng.choice([-1.0, 1.0], (15, 3)), 0.6
-    kernels = [P @ P.T * scale * PRIOR_VARIANCE for scale in regression._FIRST.ravel()]
+    kernels = [P @ P.T * scale * PRIOR_VARIANCE for scale in segments._FIRST.ravel()]
     totals = [kernel + noise * np.eye(15) for kernel in kernels]
     logs = np.array([stats.multivariate_normal(cov=total).logpdf(Y.T).sum() for total in totals])
     baseline = stats.norm(scale=noise**0.5).logpdf(Y).sum()
     means = [k @ np.linalg.solve(total, Y) for k, total in zip(kernels, totals, strict=True)]
 
-    concept = regression.infer(regression.Sums.of(P, Y), [], noise)
+    concept = segments.infer(segments.Sums.of(P, Y), [], noise)
     assert concept.log_evidence == pytest.approx(logsumexp(logs) - np.log(len(logs)) - baseline)
     assert P @ concept.coef == pytest.approx(np.average(means, 0, np.exp(logs - logs.max())))
 

@@ -1,0 +1,92 @@
+"""Excel's xlsx workbooks."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from driftlib._utils.cells import key, listing, quoted
+from driftlib.own_data.files.cells import option
+from driftlib.own_data.files.table import Table, from_grid, holds
+
+_CONTROL = re.compile(r"_x(00[01][\dA-F])_")  # how a workbook stores a carriage return
+_FORMULA_VALUE = re.compile(rb"</f>(?:<v>([^<]*))?")
+
+
+class _Uncomputed(str):
+    """What stands in for the value of a formula that no spreadsheet has worked out."""
+
+
+def read_workbook(data: bytes, wanted: Collection[str], header: bool, sheet: str | None) -> Table:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+        book = _open(data, values=True)
+        pages = [page for page in book.worksheets if sheet is None or key(page.title) == key(sheet)]
+        if not pages:
+            raise ValueError(f"There is no sheet {sheet!r}, only {listing(book.sheetnames)}.")
+        page = max(pages, key=lambda page: _promise(page, wanted))
+        rows = _sheet_rows(page)
+        if doubtful := _has_uncomputed_formulas(data):
+            rows = _marked(rows, _sheet_rows(_open(data, values=False)[page.title]))
+        table = from_grid(enumerate(rows, 1), wanted, header, "row")
+    for name, column in table.columns.items() if doubtful else ():
+        if any(marked := [isinstance(cell, _Uncomputed) for cell in column]):
+            table.faults[name] = (
+                f"Column {quoted(name)} has formulas that were never computed, first in row "
+                f"{table.lines[marked.index(True)]}. Open the workbook in Excel and save it."
+            )
+    if len(pages) > 1:
+        table.notes.append(
+            f"Read the sheet {quoted(page.title)} of {listing(book.sheetnames)}; "
+            f"{option('sheet')} picks another."
+        )
+    return table
+
+
+def _open(data: bytes, values: bool) -> Any:
+    try:
+        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values)
+    except Exception as error:  # openpyxl lets many kinds through
+        raise ValueError(f"This is not a readable xlsx workbook ({error}).") from error
+
+
+def _sheet_rows(page: Any) -> Iterator[list]:
+    page.reset_dimensions()  # some programs declare a wrong size
+    try:
+        for row in page.iter_rows(values_only=True):
+            yield [_unescaped(cell) if isinstance(cell, str) else cell for cell in row]
+    except Exception as error:
+        raise ValueError(f"The sheet {quoted(page.title)} is damaged ({error}).") from error
+
+
+def _unescaped(text: str) -> str:
+    return _CONTROL.sub(lambda code: chr(int(code[1], 16)), text)
+
+
+def _promise(page: Any, wanted: Collection[str]) -> tuple[bool, bool, int]:
+    """Rank a sheet: it has the named columns, it is visible, and it holds a table."""
+    rows = list(islice(_sheet_rows(page), 30))
+    wide = sum(len(row) - row.count(None) > 1 for row in rows)
+    return any(holds(row, wanted) for row in rows), page.sheet_state == "visible", wide
+
+
+def _has_uncomputed_formulas(data: bytes) -> bool:
+    """Programs leave a formula's value out, or write 0 and ask the spreadsheet to compute it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = b"".join(archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+    values = set(_FORMULA_VALUE.findall(parts))
+    asks = re.search(rb'fullCalcOnLoad="(1|true)"', parts)
+    return bool(values) and values <= {b"", b"0"} and bool(asks or b"</f></c>" in parts)
+
+
+def _marked(values: Iterator[list], formulas: Iterator[list]) -> Iterator[list]:
+    for row, written in zip(values, formulas, strict=True):
+        yield [
+            cell if cell == source else _Uncomputed("" if cell is None else cell)
+            for cell, source in zip(row, written, strict=True)
+        ]

@@ -1,0 +1,68 @@
+import bz2
+import gzip
+import lzma
+from functools import partial
+
+import pyarrow
+import pytest
+
+from driftlib.own_data.files import limits
+from driftlib.own_data.files.formats import decode, unpack
+
+CONTENT = "".join(f"{row},{row**2}\n" for row in range(2000)).encode()
+PACKERS = {
+    "gz": partial(gzip.compress, mtime=0),
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": partial(pyarrow.compress, codec="zstd", asbytes=True),
+}
+each_packer = pytest.mark.parametrize("pack", PACKERS.values(), ids=PACKERS)
+
+
+def unpacked(folder, content, name="data.csv"):
+    (folder / name).write_bytes(content)
+    return unpack(folder / name)
+
+
+@pytest.mark.parametrize("pack", [bytes, *PACKERS.values()], ids=["plain", *PACKERS])
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst", ".zip"])
+def test_the_content_tells_the_compression_whatever_the_suffix(tmp_path, pack, suffix):
+    assert unpacked(tmp_path, pack(CONTENT), f"data.csv{suffix}") == (CONTENT, ".csv")
+
+
+@each_packer
+def test_archives_that_were_joined_are_read_to_the_end(tmp_path, pack):
+    assert unpacked(tmp_path, pack(CONTENT[:99]) + pack(CONTENT[99:]))[0] == CONTENT
+
+
+@each_packer
+@pytest.mark.parametrize("filler", [b"", b"\xff" * 9000], ids=["cut off", "overwritten"])
+def test_a_damaged_archive_is_refused_in_one_line(tmp_path, pack, filler):
+    with pytest.raises(ValueError, match=r"^data.csv cannot be unpacked .* copy it again\.$"):
+        unpacked(tmp_path, pack(CONTENT)[:10] + filler)
+
+
+@each_packer
+def test_the_size_limit_holds_once_unpacked(tmp_path, monkeypatch, pack):
+    monkeypatch.setattr(limits, "MAX_BYTES", len(CONTENT) - 1)
+    with pytest.raises(ValueError, match="^The data has more than"):
+        unpacked(tmp_path, pack(CONTENT))
+
+
+@pytest.mark.parametrize("cell", ["£3", "5 €", "½", "ÉTÉ", "für"])
+@pytest.mark.parametrize("rows", [1, 300])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_a_table_with_few_letters_is_decoded(cell, rows, encoding):
+    text, notes = "a,y\n" + f"{cell},1\n" * rows, []
+    assert decode(text.encode(encoding), None, notes) == text
+    assert bool(notes) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    "cell", ["ошибка".encode("cp1251"), "αρχείο".encode("cp1253"), "café".encode() + b" \xe9"]
+)
+def test_one_cell_in_another_encoding_is_refused(cell):
+    with pytest.raises(ValueError, match="Line 101 is not utf-8.*--encoding"):
+        decode(b"Server down,1\n" * 100 + cell + b",0\n", None, [])
