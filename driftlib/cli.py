@@ -1,23 +1,26 @@
-"""The ``driftlib`` command. Each subcommand is a light module in driftlib.commands."""
+"""The ``driftlib`` command. Its subcommands are in driftlib.commands."""
 
 import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
 from driftlib import __version__
+from driftlib.commands import evaluate, filter, notebooks, table1
 
 _COMMANDS = {
-    "evaluate": "find which learner suits the stream in your file, and where it changed",
-    "train": "learn the labelled rows of your file, and save the model",
-    "update": "have a saved model learn new or late labels",
-    "predict": "label each row of a file with a saved model",
-    "table1": "compute Table 1 of Klinkenberg and Rüping",
-    "lab": "open the chapters in JupyterLab",
-    "book": "run the chapters and build the book",
-    "sweep": "run a notebook over a grid of parameters",
+    "evaluate": (
+        evaluate,
+        "find which learner suits the stream in your file, and where it changed",
+    ),
+    "train": (filter, "learn the labelled rows of your file, and save the model"),
+    "update": (filter, "have a saved model learn new or late labels"),
+    "predict": (filter, "label each row of a file with a saved model"),
+    "table1": (table1, "compute Table 1 of Klinkenberg and Rüping"),
+    "lab": (notebooks, "open the chapters in JupyterLab"),
+    "book": (notebooks, "run the chapters and build the book"),
+    "sweep": (notebooks, "run a notebook over a grid of parameters"),
 }
 _EXTRAS = {
     "lab": {"jupyterlab"},
@@ -33,21 +36,18 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 on success, 1 if a notebook or the build failed, and 2 for a user's mistake."""
-    words = list(sys.argv[1:] if argv is None else argv)
     parser = _Parser(prog="driftlib", description="Learning when the target changes over time.")
     parser.add_argument("--version", action="version", version=f"driftlib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
-        command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
-        if words[:1] == [name]:
-            module = import_module(f"driftlib.commands.{name}")
-            module.add_arguments(command)
-    args = parser.parse_args(words)
+    for name, (module, summary) in _COMMANDS.items():
+        sentence = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=sentence)
+        getattr(module, f"add_{name}")(command)
+        command.set_defaults(run=getattr(module, f"run_{name}"))
+    args = parser.parse_args(argv)
 
     try:
-        status = module.run(args) or 0
+        status = args.run(args) or 0
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

@@ -1,5 +1,6 @@
-"""Words to ltc vectors."""
+"""From texts to words, in any script, and from words to ltc vectors."""
 
+import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,17 +10,31 @@ from itertools import chain, compress, count, filterfalse, repeat
 from typing import Any, Self
 
 import numpy as np
+import regex
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from driftlib._utils.checks import check_choice, check_integer
+from driftlib._utils.estimators import check_texts
 from driftlib._utils.resources import DATA
 from driftlib._utils.sharing import shared
-from driftlib._utils.validation import check_choice, check_integer, check_texts
-from driftlib._utils.words import normalized, words_in
+
+# Scripts without spaces between words, and the lengths of the pieces that stand in for those.
+# A Chinese character has a meaning by itself; a Thai letter has none.
+_PIECES = {
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー]": (1, 2),
+    r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]": (2, 3),
+}
+UNSPACED = regex.compile("|".join(_PIECES))
+_RUNS = regex.compile("|".join(f"((?:{letter}\\p{{M}}*)+)" for letter in _PIECES))
+_LONGEST_WORD = 8  # a longer run is a clause, and will hardly recur
+EMOJI = regex.compile(r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])(?![©®])\X")
+_EMOJI_STYLE = regex.compile(r"[\p{Emoji_Modifier}\p{Variation_Selector}\u20e3]")
 
 
+@dataclass(eq=False, repr=False)
 class LtcVectorizer(TransformerMixin, BaseEstimator):
     """Turn texts into unit-length vectors of (1 + ln tf) · ln(N / df).
 
@@ -56,17 +71,10 @@ class LtcVectorizer(TransformerMixin, BaseEstimator):
     array([[1., 0.]])
     """
 
-    def __init__(
-        self,
-        min_count: int = 3,
-        stop_words: Any = "english",
-        stemmer: Any = None,
-        words_only: bool = False,
-    ):
-        self.min_count = min_count
-        self.stop_words = stop_words
-        self.stemmer = stemmer
-        self.words_only = words_only
+    min_count: int = 3
+    stop_words: Any = "english"
+    stemmer: Any = None
+    words_only: bool = False
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the vocabulary and the idf from the texts X."""
@@ -249,3 +257,43 @@ def _snowball(language: str) -> Callable[[str], str]:
 
     check_choice("stemmer", language, SnowballStemmer.languages)
     return lru_cache(maxsize=2**16)(SnowballStemmer(language).stem)
+
+
+def normalized(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def words_in(chunk: str, words_only: bool = False) -> Sequence[str]:
+    """Return the words of what stands between two spaces."""
+    if words_only or chunk.isascii():
+        # The tokeniser is slow, and a run of letters between spaces is a word already.
+        return (chunk,) if chunk.isalpha() else _tokenizer()(chunk)
+    chunk = _EMOJI_STYLE.sub("", chunk)
+    words = (chunk,) if chunk.isalpha() else _tokenizer()(EMOJI.sub(" ", chunk))
+    return [piece for word in words for piece in _pieces(word)] + EMOJI.findall(chunk)
+
+
+def _pieces(word: str) -> list[str]:
+    pieces: list[str] = []
+    end = 0
+    for run in _RUNS.finditer(word):
+        pieces += _tokenizer()(word[end : run.start()])
+        letters, sizes = regex.findall(r".\p{M}*", run[0]), [*_PIECES.values()][run.lastindex - 1]
+        for size in sizes:
+            pieces += ["".join(letters[at : at + size]) for at in range(len(letters) - size + 1)]
+        if len(letters) not in sizes and len(letters) <= _LONGEST_WORD:
+            pieces.append(run[0])
+        end = run.end()
+    return [*pieces, *_tokenizer()(word[end:])] if end else [word]
+
+
+@cache
+def _tokenizer() -> Callable[[str], list[str]]:
+    from nltk.tokenize import RegexpTokenizer  # importing nltk takes seconds
+
+    # \w lacks the combining marks and joiners that Hindi, Thai or Persian have inside words.
+    marks = [code for code in range(0x300, 0x1F000) if unicodedata.category(chr(code))[0] == "M"]
+    runs = np.split(marks, np.flatnonzero(np.diff(marks) > 1) + 1)
+    ranges = "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
+    tokenizer = RegexpTokenizer(rf"[^\W\d_][\w\u200c\u200d{ranges}]*")
+    return lru_cache(maxsize=2**16)(tokenizer.tokenize)

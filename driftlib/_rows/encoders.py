@@ -1,9 +1,8 @@
 """From what a learner is given to numbers, categories and words."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from inspect import unwrap
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +11,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_array
 
-from driftlib._rows import columns
+from driftlib._rows import schema
 from driftlib._rows.store import NewRows, Rows
 from driftlib._utils.cells import listing
+from driftlib._utils.estimators import check_matrix, check_texts, is_text
 from driftlib._utils.sharing import digest, shared
-from driftlib._utils.validation import check_matrix, check_texts, is_text
 from driftlib.text import LtcVectorizer, WordCounts, bags_of_words, settings_key
 
 
@@ -49,8 +48,7 @@ class Texts(Encoder):
     settings: LtcVectorizer
 
     def encode(self, learner: Any, X: Any) -> NewRows:
-        texts = check_texts(X)
-        if not texts:
+        if not (texts := check_texts(X)):
             raise ValueError("X is empty; pass at least one text.")
         settings = settings_key(self.settings)
 
@@ -65,52 +63,49 @@ class Texts(Encoder):
 
 
 @dataclass(frozen=True)
-class Table(Encoder):
+class Frames(Encoder):
     """A DataFrame, whose columns are found by name."""
 
     kinds: dict[str, str]
     numeric: list[str]  # with the columns that began blank, as they may turn out to be numbers
-    scaled: bool
     settings: LtcVectorizer
+    scaled: bool = True  # not for a classifier of counts, nor in some models that were saved
 
     @classmethod
     def of(cls, frame: pd.DataFrame, declared: Any, settings: LtcVectorizer) -> Self:
-        kinds = columns.kinds_of(frame, declared)
+        kinds = schema.kinds_of(frame, declared)
         if set(kinds.values()) <= {"ignore"}:
             raise ValueError("X has no column to learn from.")
-        numeric = [name for name, kind in kinds.items() if kind in ("number", "blank")]
-        # Numbers alone are a matrix with names, and an SVM takes a matrix as it is.
-        is_matrix = set(kinds.values()) == {"number"} and declared is None
-        return cls(kinds, numeric, not is_matrix or columns.TEXT_COLUMNS in frame.attrs, settings)
+        return cls(kinds, schema.named(kinds, "number", "blank"), settings)
 
     def named(self, *kinds: str) -> list[str]:
-        return [name for name, kind in self.kinds.items() if kind in kinds]
+        return schema.named(self.kinds, *kinds)
 
     def taught(self, X: Any) -> Self:
         if not self._goes_by_name(X):
             return self
         needed = self.named("text", "number", "category", "blank")
-        used = {*columns.positions(X, needed)}
+        used = {*schema.positions(X, needed)}
         new = [name for at, name in enumerate(X.columns) if at not in used]
         if new := [name for name in new if str(name) not in self.kinds]:
             warnings.warn(
                 f"Not learned from, as the first batch had no such column: {listing(new)}.",
                 stacklevel=5,
             )
-        blank = self._select(X, self.named("blank"))
-        return replace(self, kinds=self.kinds | {n: columns.kind_of(c) for n, c in blank.items()})
+        blank = schema.select(X, self.named("blank"))
+        return replace(self, kinds=self.kinds | {n: schema.kind_of(c) for n, c in blank.items()})
 
     def encode(self, learner: Any, X: Any) -> NewRows:
         frame = self._as_frame(learner, X)
         if not len(frame):
             raise ValueError("X is empty; pass at least one row.")
-        frame = self._select(frame, self.named("text", "number", "category", "blank"))
+        frame = schema.select(frame, self.named("text", "number", "category", "blank"))
         numbers = frame[self.named("number")]
-        matrix = columns.numbers(numbers.reindex(columns=self.numeric))
-        found = [columns.categories(name, frame[name]) for name in self.named("category")]
+        matrix = schema.numbers(numbers.reindex(columns=self.numeric))
+        found = [schema.categories(name, frame[name]) for name in self.named("category")]
         rows = zip(*(np.array(names, dtype=object)[codes] for codes, names in found), strict=True)
         categories = WordCounts.of([*rows] or [()] * len(frame))
-        texts = columns.joined_texts(frame[self.named("text")])
+        texts = schema.joined_texts(frame[self.named("text")])
         key = digest(
             matrix, categories.counts, [*categories.columns], texts, settings_key(self.settings)
         )
@@ -130,7 +125,7 @@ class Table(Encoder):
 
     @property
     def _is_numbered_matrix(self) -> bool:
-        return not self.scaled and all(map(str.isdigit, self.kinds))
+        return all(name.isdigit() and kind == "number" for name, kind in self.kinds.items())
 
     def _goes_by_name(self, X: Any) -> bool:
         """Columns that had only numbers for names go by position, unless X has those numbers."""
@@ -149,11 +144,6 @@ class Table(Encoder):
             return pd.DataFrame(matrix.toarray() if sparse.issparse(X) else matrix, columns=used)
         raise ValueError(f"X must be a DataFrame with the columns {listing(used, 40)}.")
 
-    @staticmethod
-    def _select(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-        found = columns.positions(frame, dict.fromkeys(names))
-        return frame.iloc[:, found].set_axis(names, axis=1).reset_index(drop=True)
-
 
 @dataclass(frozen=True)
 class Transformed(Encoder):
@@ -164,8 +154,7 @@ class Transformed(Encoder):
 
     def encode(self, learner: Any, X: Any) -> NewRows:
         if self.inputs is not None and isinstance(X, pd.DataFrame):
-            found = columns.positions(X, dict.fromkeys(map(str, self.inputs)))
-            X = X.iloc[:, found].set_axis(self.inputs, axis=1)
+            X = schema.select(X, self.inputs)
         output = self.transformer.transform(X)
         matrix = check_array(output, accept_sparse="csr", dtype=float, input_name="encoder output")
         if matrix.shape[0] != n_rows(X):
@@ -181,7 +170,12 @@ class Transformed(Encoder):
 
 def first_encoder(learner: Any, X: Any, y: np.ndarray) -> Encoder:
     """Choose the encoder for a learner's first batch, and note the columns on the learner."""
-    settings = _text_settings(learner.vectorizer)
+    settings = clone(learner.vectorizer or LtcVectorizer(), safe=False)
+    if type(settings) is not LtcVectorizer:  # only its settings are used, and none of its methods
+        raise ValueError(
+            f"vectorizer must be a plain LtcVectorizer or None, not {settings!r}. "
+            "Pass any other transformer as encoder=."
+        )
     is_frame = isinstance(X, pd.DataFrame)
     if learner.encoder is not None:
         if not hasattr(learner.encoder, "transform"):
@@ -193,7 +187,7 @@ def first_encoder(learner: Any, X: Any, y: np.ndarray) -> Encoder:
             raise ValueError("An encoder does all the encoding; leave out columns and vectorizer.")
         return Transformed(clone(learner.encoder).fit(X, y), list(X.columns) if is_frame else None)
     if is_frame:
-        table = Table.of(X, learner.columns, settings)
+        table = Frames.of(X, learner.columns, settings)
         learner.n_features_in_ = len(table.kinds)
         if all(isinstance(name, str) for name in X.columns):  # scikit-learn's rule
             learner.feature_names_in_ = np.array(list(table.kinds), dtype=object)
@@ -208,8 +202,6 @@ def first_encoder(learner: Any, X: Any, y: np.ndarray) -> Encoder:
 
 def indexable(X: Any) -> Any:
     """Return X in a form that :func:`n_rows` and :func:`take` understand."""
-    if isinstance(X, str | bytes):
-        raise ValueError("X is one string; pass a list of texts, such as [text].")
     if isinstance(X, Iterator):
         raise ValueError("X is an iterator; pass list(X).")
     if sparse.issparse(X):
@@ -233,22 +225,7 @@ def take(X: Any, rows: np.ndarray) -> Any:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
-def _text_settings(vectorizer: Any) -> LtcVectorizer:
-    if vectorizer is None:
-        return LtcVectorizer()
-    if not isinstance(vectorizer, LtcVectorizer):
-        raise ValueError(
-            f"vectorizer must be an LtcVectorizer or None, not {vectorizer!r}. "
-            "Pass any other transformer as encoder=."
-        )
-    # scikit-learn wraps the methods of each subclass anew, so compare what is inside.
-    for method in ("fit", "transform", "fit_transform"):
-        own, ours = (unwrap(getattr(kind, method)) for kind in (type(vectorizer), LtcVectorizer))
-        if own is not ours:
-            raise ValueError(
-                f"vectorizer only supplies settings, so {type(vectorizer).__name__}.{method} "
-                "would never run. Pass it as encoder= instead."
-            )
-    return LtcVectorizer(
-        **{name: getattr(vectorizer, name) for name in LtcVectorizer().get_params()}
-    )
+def stacked(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], pd.DataFrame):
+        return pd.concat(parts, ignore_index=True)
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)

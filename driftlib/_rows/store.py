@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from driftlib._rows.columns import missing
-from driftlib._rows.scales import Scales
-from driftlib._rows.wild import tamed
+from driftlib._rows.scaler import Moments, clip_outliers
+from driftlib._rows.schema import missing
 from driftlib._utils.sharing import digest, shared
 from driftlib.text import WordCounts, ltc
 
@@ -150,7 +149,7 @@ class Rows:
     def _vectors(self, new: NewRows | None) -> sparse.csr_matrix:
         numbers, categories, words = self.blocks(new, self.scaled)
         if numbers is not None and not self.scaled:
-            numbers = tamed(numbers, self.numbers)
+            numbers = clip_outliers(numbers, self.numbers)
         parts = [part for part in (numbers, categories) if part is not None]
         if words is not None:
             n_columns = 0 if self.numbers is None else self.numbers.shape[1]
@@ -174,8 +173,8 @@ class Rows:
         assert known is not None
         if not (scaled or len(gappy) or np.isnan(numbers.data).any()):
             return numbers
-        scales, dense = Scales.of(known.toarray()), numbers.toarray()
-        values = scales.standardised(dense) if scaled else scales.filled(dense)
+        dense = numbers.toarray()
+        values = Moments.of(known).completed(dense, scaled)
         return sparse.csr_matrix(np.hstack([values, np.isnan(dense[:, gappy])]))
 
 

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftlib._utils.words import EMOJI, UNSPACED
-
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]"
 )
@@ -42,12 +40,6 @@ def key(value: Any) -> str:
 def category(value: Any) -> str:
     """Return one name for Sales and sales, or for 7 and 7.0; "" for a blank."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", key(value))
-
-
-def reads_as_text(cells: Iterable[str], variety: float) -> bool:
-    """Tell texts from categories, by their length and the share of cells that are distinct."""
-    words = np.mean([len(EMOJI.sub(" x ", UNSPACED.sub(" x ", cell)).split()) for cell in cells])
-    return bool(words >= 5 or (words >= 2 and variety > 0.5))
 
 
 def quoted(value: Any) -> str:

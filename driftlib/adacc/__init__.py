@@ -1,5 +1,3 @@
 """Anticipative and dynamic adaptation to concept change (Jaber, Cornuéjols and Tarroux)."""
 
 from driftlib.adacc.estimator import ADACC
-
-__all__ = ["ADACC"]

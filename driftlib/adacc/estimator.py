@@ -2,6 +2,7 @@
 
 import warnings
 from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from driftlib._utils.estimators import BinaryClassifier, all_or_nothing
-from driftlib._utils.validation import check_labels, is_text, merge_classes
-from driftlib.adacc.general import GeneralPool
+from driftlib._utils.estimators import (
+    BinaryClassifier,
+    all_or_nothing,
+    check_labels,
+    is_text,
+    merge_classes,
+)
 from driftlib.adacc.kernels import CsrRows
 from driftlib.adacc.memory import check_stability
-from driftlib.adacc.pool import Pool
+from driftlib.adacc.pool import GeneralPool, Pool
 from driftlib.adacc.state import CHECK, Settings, State, resolve
 
 _LARGEST_VALUE = 1e100  # Beyond it, products of weights and values could overflow.
@@ -25,6 +30,7 @@ _USUAL_SIZES = (1e-3, 1e4)
 _FIRST_ROWS = 100
 
 
+@dataclass(eq=False, repr=False)
 class ADACC(BinaryClassifier):
     """Anticipative dynamic adaptation to concept change, for two classes, row by row.
 
@@ -99,43 +105,21 @@ class ADACC(BinaryClassifier):
     (11, (11,))
     """
 
-    _first_label: Any  # The label whose sign is +1.
-    _settings: Settings
-    _state: State
-    _learners: list[Any] | None  # One per slot, on the general path only.
-
-    def __init__(
-        self,
-        preset: str = "paper",
-        *,
-        max_snapshots: int = 100,
-        anticipation: str | None = "elman",
-        forget: str = "least_recurring",
-        estimator: Any = None,
-        n_learners: int | None = None,
-        evaluation_window: int | None = None,
-        maturity: int | None = None,
-        stability_window: int | None = None,
-        stability_threshold: float | None = None,
-        redundancy_threshold: float | None = None,
-        follow_noise: bool | None = None,
-        replays: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.preset = preset
-        self.max_snapshots = max_snapshots
-        self.anticipation = anticipation
-        self.forget = forget
-        self.estimator = estimator
-        self.n_learners = n_learners
-        self.evaluation_window = evaluation_window
-        self.maturity = maturity
-        self.stability_window = stability_window
-        self.stability_threshold = stability_threshold
-        self.redundancy_threshold = redundancy_threshold
-        self.follow_noise = follow_noise
-        self.replays = replays
-        self.random_state = random_state
+    preset: str = "paper"
+    _: KW_ONLY
+    max_snapshots: int = 100
+    anticipation: str | None = "elman"
+    forget: str = "least_recurring"
+    estimator: Any = None
+    n_learners: int | None = None
+    evaluation_window: int | None = None
+    maturity: int | None = None
+    stability_window: int | None = None
+    stability_threshold: float | None = None
+    redundancy_threshold: float | None = None
+    follow_noise: bool | None = None
+    replays: int | None = None
+    random_state: int | np.random.RandomState | None = None
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Start afresh and learn the rows in order."""
@@ -205,11 +189,6 @@ class ADACC(BinaryClassifier):
             tags.input_tags.sparse = get_tags(self.estimator).input_tags.sparse
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if hasattr(self, "classes_"):
-            self._state.check(self.n_features_in_, self._settings)
-
     @property
     def _orientation(self) -> float:
         return -1.0 if self._first_label == self.classes_[0] else 1.0
@@ -218,7 +197,7 @@ class ADACC(BinaryClassifier):
         if self._learners is None:
             return Pool(self._state, self._settings)
         labels = self.classes_[:: int(self._orientation)]
-        general = self.estimator, self._learners, labels, sparse.issparse(matrix)
+        general = self.estimator, list(self._learners), labels, sparse.issparse(matrix)
         return GeneralPool(self._state, self._settings, *general)
 
     @all_or_nothing
@@ -238,8 +217,8 @@ class ADACC(BinaryClassifier):
         return self._run(matrix, np.where(labels == self._first_label, 1.0, -1.0))
 
     def _start(self, n_features: int, first_label: Any) -> None:
-        self._settings = resolve(vars(self))
-        self._learners = None
+        self._settings: Settings = resolve(vars(self))
+        self._learners: list[Any] | None = None  # one per slot, on the general path only
         if self.estimator is not None:
             if not hasattr(self.estimator, "partial_fit"):
                 raise ValueError(
@@ -252,9 +231,9 @@ class ADACC(BinaryClassifier):
                     "Name both with partial_fit(X, y, classes=...)."
                 )
             self._learners = [None] * self._settings.n_learners
-        self._first_label = np.asarray(first_label).item()
+        self._first_label: Any = np.asarray(first_label).item()  # its sign is +1
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        self._state = State.empty(n_features, self._settings, seed)
+        self._state: State = State(n_features, self._settings, seed)
 
     def _resume(self, n_rows: int) -> None:
         kinds = {type(learner) for learner in self._learners or [] if learner is not None}

@@ -1,4 +1,4 @@
-"""The loop over examples, compiled. ``general.py`` says the same in plain Python."""
+"""The loop over examples, compiled. ``pool.GeneralPool`` says the same in plain Python."""
 
 from typing import Any, NamedTuple, Self
 
@@ -9,6 +9,7 @@ from driftlib._utils.compiled import compiled
 
 REPLAY_SPAN = 200  # A learner replays examples from at most this far back.
 VOTE_DECAY = 0.25  # What each mistake more than the best candidate's leaves of a vote.
+_AGES = 2**44  # More than any time, so that one number ranks by errors and then by birth.
 
 PERCEPTRON, PASSIVE_AGGRESSIVE, SIGMOID = range(3)  # How a learner learns.
 BEST, WEIGHTED_VOTE, TIES_VOTE = range(3)  # Who predicts.
@@ -25,11 +26,13 @@ class Design(NamedTuple):
 
 
 class Pace(NamedTuple):
-    """How fast the pool learns and is renewed."""
+    """How fast the pool learns and is renewed, and what its random draws depend on."""
 
     replays: int
     maturity: int
-    step_limit: float
+    step_limit: float  # the most that one update may move an example's margin
+    seed: int
+    first_time: int
 
 
 class CsrRows(NamedTuple):
@@ -56,10 +59,11 @@ class Candidates(NamedTuple):
     mistakes: np.ndarray
     errors: np.ndarray
     births: np.ndarray
+    votes: np.ndarray  # of a candidate with so many more errors than the best
 
 
 class Recent(NamedTuple):
-    """The ring of recent examples in ``State``."""
+    """The ring of recent examples: sparse rows that end with a 1, and their squared lengths."""
 
     values: np.ndarray
     columns: np.ndarray
@@ -94,28 +98,14 @@ def count_errors(mistakes: np.ndarray) -> np.ndarray:
 @compiled()
 def ranking(errors: np.ndarray, births: np.ndarray) -> np.ndarray:
     """The pool from best to worst; of equals, the older comes first."""
-    order = np.empty(len(births), dtype=np.int64)
-    for learner in range(len(births)):
-        position = learner
-        while position and _beats(learner, order[position - 1], errors, births):
-            order[position] = order[position - 1]
-            position -= 1
-        order[position] = learner
-    return order
-
-
-@compiled(inline="always")
-def _beats(one: int, other: int, errors: np.ndarray, births: np.ndarray) -> bool:
-    return (errors[one] < errors[other]) | (
-        (errors[one] == errors[other]) & (births[one] < births[other])
-    )
+    return np.argsort(errors[: len(births)] * _AGES + births, kind="mergesort")
 
 
 @compiled(inline="always")
 def _leader(errors: np.ndarray, births: np.ndarray) -> int:
     leader = 0
     for learner in range(1, len(births)):
-        if _beats(learner, leader, errors, births):
+        if errors[learner] * _AGES + births[learner] < errors[leader] * _AGES + births[leader]:
             leader = learner
     return leader
 
@@ -141,16 +131,11 @@ def _rescale(squared_norms: np.ndarray, count: int, scales: np.ndarray) -> None:
 
 @compiled(inline="always")
 def _score(
-    margins: np.ndarray,
-    errors: np.ndarray,
-    scales: np.ndarray,
-    leader: int,
-    n_learners: int,
-    votes: np.ndarray,
-    combination: int,
+    margins: np.ndarray, candidates: Candidates, scales: np.ndarray, leader: int, combination: int
 ) -> float:
+    _, _, _, errors, births, votes = candidates
     best, fewest = leader, errors[leader]
-    for slot in range(n_learners, len(margins)):
+    for slot in range(len(births), len(margins)):
         if errors[slot] < fewest:
             best, fewest = slot, errors[slot]
     if combination == BEST:
@@ -178,17 +163,15 @@ def _record_mistakes(
 
 
 @compiled(error_model="numpy")
-def score_rows(
-    rows: CsrRows, candidates: Candidates, votes: np.ndarray, design: Design
-) -> np.ndarray:
+def score_rows(rows: CsrRows, candidates: Candidates, design: Design) -> np.ndarray:
     """Score sparse rows without learning from them."""
-    weights, squared_norms, _, errors, births = candidates
+    weights, squared_norms, _, errors, births, _ = candidates
     scores, margins = np.empty(len(rows.starts) - 1), np.empty(len(errors))
     leader, scales = _leader(errors, births), np.empty(len(errors))
     _rescale(squared_norms, len(scales), scales)
     for row in range(len(scores)):
         _margins(weights, rows, row, margins)
-        scores[row] = _score(margins, errors, scales, leader, len(births), votes, design.vote)
+        scores[row] = _score(margins, candidates, scales, leader, design.vote)
     return scores
 
 
@@ -199,15 +182,13 @@ def learn_rows(
     scores: np.ndarray,
     candidates: Candidates,
     recent: Recent,
-    votes: np.ndarray,
     design: Design,
     pace: Pace,
-    seed: int,
-    first_time: int,
 ) -> int:
     """Score, judge and learn each row in turn. Returns the errors of the pool's leader."""
     values, columns, starts = rows
-    weights, squared_norms, mistakes, errors, births = candidates
+    weights, squared_norms, mistakes, errors, births, _ = candidates
+    seed, first_time = pace.seed, pace.first_time
     n_learners, length = len(births), len(recent.signs)
     margins, scales = np.empty(len(errors)), np.empty(len(errors))
     _rescale(squared_norms, len(scales), scales)
@@ -227,7 +208,7 @@ def learn_rows(
         if design.vote == WEIGHTED_VOTE:
             _rescale(squared_norms, n_learners, scales)
         leader = _leader(errors, births)
-        scores[row] = _score(margins, errors, scales, leader, n_learners, votes, design.vote)
+        scores[row] = _score(margins, candidates, scales, leader, design.vote)
         leader_errors += sign * margins[leader] <= 0
         if not design.learns_before_marking:
             _record_mistakes(margins, sign, mistakes, time % len(mistakes), errors)
@@ -314,18 +295,3 @@ def recent_margins(
         for index in range(len(slots)):
             margins[row, index] = run[slots[index] - first]
     return margins
-
-
-@compiled()
-def mean_direction(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """The sum of these columns, each taken at unit length, at unit length itself."""
-    total = np.zeros(len(weights))
-    for slot in slots:
-        square = 0.0
-        for weight in weights[:, slot]:
-            square += weight**2
-        if square > 0:
-            for column in range(len(total)):
-                total[column] += weights[column, slot] / np.sqrt(square)
-    length = np.sqrt((total**2).sum())
-    return total / length if length > 0 else total

@@ -18,9 +18,9 @@ def check_stability(pool: Pool) -> None:
     """Close a stability window: measure the index, and offer a snapshot if it is high."""
     state, settings = pool.state, pool.settings
     window = settings.stability_window
-    positions, better_half = state.latest(window), pool.better_half()
+    positions, better_half = state.latest(window), pool.ranking()[: (settings.n_learners + 1) // 2]
     predictions = pool.margins(better_half, positions) > 0
-    stability = stability_index(predictions, state.recent_signs[positions] > 0)
+    stability = stability_index(predictions, state.recent.signs[positions] > 0)
 
     threshold = settings.stability_threshold - NOISE_ALLOWANCE * state.noise
     candidate = stability > threshold and settings.max_snapshots > 0
@@ -44,7 +44,7 @@ def _offer_snapshot(pool: Pool, better_half: np.ndarray, positions: np.ndarray) 
         if agreement[match] >= pool.settings.redundancy_threshold:
             state.recurrences[match] += match != state.current_snapshot
             state.current_snapshot = match
-            if pool.design.averaged_snapshots:
+            if pool.design.averaged_snapshots and isinstance(concept, np.ndarray):
                 pool.refine(state.snapshot_slots[match], concept)
             return False
 

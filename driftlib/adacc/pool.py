@@ -1,11 +1,16 @@
-"""The pool of linear learners, on the compiled loop."""
+"""The pool: of linear learners on the compiled loop, or of any learner in plain Python."""
 
+from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import clone
 
 from driftlib.adacc import kernels
-from driftlib.adacc.kernels import CsrRows
+from driftlib.adacc.anticipation import unit
+from driftlib.adacc.kernels import REPLAY_SPAN, VOTE_DECAY, CsrRows, draw
 from driftlib.adacc.state import Settings, State
 
 # Up to this estimated noise the steps are full; beyond it they shrink, to a floor.
@@ -19,40 +24,34 @@ STRONG = kernels.Design(
 )
 
 
+@dataclass(eq=False)
 class Pool:
     """Perceptrons, or passive-aggressive learners, and the snapshots that compete with them."""
 
-    def __init__(self, state: State, settings: Settings) -> None:
-        self.state, self.settings = state, settings
-        self.design = STRONG if settings.strong else PAPER
-        self.votes = kernels.VOTE_DECAY ** np.arange(settings.evaluation_window + 1)
+    state: State
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        self.design = STRONG if self.settings.preset == "strong" else PAPER
+        self.votes = kernels.VOTE_DECAY ** np.arange(self.settings.evaluation_window + 1)
 
     def errors(self) -> np.ndarray:
         """Each candidate's mistakes in the evaluation window."""
         return kernels.count_errors(self.state.mistakes)
 
-    def better_half(self) -> np.ndarray:
-        births = self.state.births
-        return kernels.ranking(self.errors(), births)[: (len(births) + 1) // 2]
+    def ranking(self) -> np.ndarray:
+        return kernels.ranking(self.errors(), self.state.births)
 
     def scores(self, rows: CsrRows) -> np.ndarray:
-        return kernels.score_rows(rows, self._candidates(), self.votes, self.design)
+        return kernels.score_rows(rows, self._candidates(), self.design)
 
     def learn(self, rows: CsrRows, signs: np.ndarray, scores: np.ndarray) -> None:
         """Write each row's score to ``scores``, then learn the row."""
         state, settings = self.state, self.settings
-        pace = kernels.Pace(settings.replays, settings.maturity, step_limit(state.noise))
+        step_limit = max(LEAST_STEP_LIMIT, (CLEAN_ERROR / max(state.noise, CLEAN_ERROR)) ** 2)
+        pace = kernels.Pace(settings.replays, settings.maturity, step_limit, state.seed, state.time)
         state.errors_since_check += kernels.learn_rows(
-            rows=rows,
-            signs=signs,
-            scores=scores,
-            candidates=self._candidates(),
-            recent=state.recent,
-            votes=self.votes,
-            design=self.design,
-            pace=pace,
-            seed=state.seed,
-            first_time=state.time,
+            rows, signs, scores, self._candidates(), state.recent, self.design, pace
         )
         state.time += len(signs)
 
@@ -63,7 +62,7 @@ class Pool:
     def present_concept(self, better_half: np.ndarray) -> Any:
         """What a snapshot taken now would hold."""
         if self.design.averaged_snapshots:
-            return kernels.mean_direction(self.state.weights, better_half)
+            return unit(unit(self.state.weights.T[better_half]).sum(axis=0))
         return self.state.weights[:, better_half[0]].copy()
 
     def margins_of(self, concept: Any, positions: np.ndarray) -> np.ndarray:
@@ -75,8 +74,9 @@ class Pool:
         """Put a concept in a new last slot, with a record that lets it compete at once."""
         state = self.state
         positions = state.latest(len(state.mistakes))
-        wrong = state.recent_signs[positions] * self.margins_of(concept, positions) <= 0
-        state.add_slot(self._weights_of(concept), wrong)
+        wrong = state.recent.signs[positions] * self.margins_of(concept, positions) <= 0
+        is_linear = isinstance(concept, np.ndarray)
+        state.add_slot(concept if is_linear else np.zeros(len(state.weights)), wrong)
 
     def refine(self, slot: int, concept: Any) -> None:
         """Move a snapshot a little towards a new sighting of its concept."""
@@ -87,16 +87,134 @@ class Pool:
     def _candidates(self) -> kernels.Candidates:
         state = self.state
         return kernels.Candidates(
-            state.weights, state.squared_norms, state.mistakes, self.errors(), state.births
+            state.weights,
+            state.squared_norms,
+            state.mistakes,
+            self.errors(),
+            state.births,
+            self.votes,
         )
-
-    def _weights_of(self, concept: Any) -> np.ndarray:
-        return concept
 
     def keep_slots(self, slots: np.ndarray) -> None:
         self.state.keep_slots(slots)
 
 
-def step_limit(noise: float) -> float:
-    """The most that one update may move an example's margin."""
-    return max(LEAST_STEP_LIMIT, (CLEAN_ERROR / max(noise, CLEAN_ERROR)) ** 2)
+@dataclass(eq=False)
+class GeneralPool(Pool):
+    """A pool of clones of one estimator.
+
+    ``learners`` has an entry per slot. It is None where the slot's weights say everything: for a
+    learner that has seen nothing, and for the snapshots and forecast of a linear estimator.
+    ``labels`` are the two classes in the order of their signs, -1 then +1.
+    """
+
+    estimator: Any
+    learners: list[Any]
+    labels: np.ndarray
+    sparse_input: bool
+
+    def scores(self, rows: CsrRows) -> np.ndarray:
+        return self._combine(self._margins(range(len(self.learners)), self._matrix(rows)))
+
+    def learn(self, rows: CsrRows, signs: np.ndarray, scores: np.ndarray) -> None:
+        state, n_learners = self.state, self.settings.n_learners
+        X = self._matrix(rows)
+        for row, sign in enumerate(signs):
+            margins = self._margins(range(len(self.learners)), X[row])
+            scores[row] = self._combine(margins)[0]
+            wrong = sign * margins[0] <= 0
+            state.errors_since_check += int(wrong[self.ranking()[0]])
+            state.mistakes[state.time % len(state.mistakes)] = wrong
+
+            state.remember(state.time % len(state.recent.signs), X[row], sign)
+            for slot in range(n_learners):
+                self._train(slot)
+            if (state.time + 1) % self.settings.maturity == 0:
+                loser = self.ranking()[-1 - draw(state.seed, state.time, 0, n_learners // 2)]
+                self.learners[loser], state.births[loser] = None, state.time + 1
+                state.weights[:, loser], state.squared_norms[loser] = 0, 0
+                state.mistakes[:, loser] = 1
+            state.time += 1
+
+    def margins(self, slots: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        return self._margins(slots, self.state.recent_rows(positions))
+
+    def present_concept(self, better_half: np.ndarray) -> Any:
+        best = self.learners[better_half[0]]
+        if best is None or hasattr(best, "coef_"):
+            return super().present_concept(better_half)
+        return deepcopy(best)
+
+    def margins_of(self, concept: Any, positions: np.ndarray) -> np.ndarray:
+        X = self.state.recent_rows(positions)
+        if isinstance(concept, np.ndarray):
+            return X @ concept[:-1] + concept[-1]
+        return self._predicted_signs(concept, X)
+
+    def add(self, concept: Any) -> None:
+        self.learners.append(None if isinstance(concept, np.ndarray) else concept)
+        super().add(concept)
+
+    def keep_slots(self, slots: np.ndarray) -> None:
+        self.learners = [self.learners[slot] for slot in slots]
+        super().keep_slots(slots)
+
+    def _matrix(self, rows: CsrRows) -> sparse.csr_matrix:
+        used = slice(rows.starts[0], rows.starts[-1])
+        parts = rows.values[used], rows.columns[used], rows.starts - rows.starts[0]
+        return sparse.csr_matrix(parts, shape=(len(rows.starts) - 1, len(self.state.weights) - 1))
+
+    def _as_given(self, X: sparse.csr_matrix) -> Any:
+        return X if self.sparse_input else X.toarray()
+
+    def _margins(self, slots: Any, X: sparse.csr_matrix) -> np.ndarray:
+        """Margins where there are weights, and otherwise the predicted signs."""
+        margins = (X @ self.state.weights[:-1] + self.state.weights[-1])[:, slots]
+        for column, slot in enumerate(slots):
+            learner = self.learners[slot]
+            if learner is not None and not hasattr(learner, "coef_"):
+                margins[:, column] = self._predicted_signs(learner, X)
+        return np.ascontiguousarray(margins)
+
+    def _predicted_signs(self, learner: Any, X: sparse.csr_matrix) -> np.ndarray:
+        return np.where(learner.predict(self._as_given(X)) == self.labels[1], 1.0, -1.0)
+
+    def _combine(self, margins: np.ndarray) -> np.ndarray:
+        errors = self.errors()
+        if self.settings.preset == "paper":
+            contenders = [self.ranking()[0], *range(self.settings.n_learners, len(errors))]
+            return margins[:, min(contenders, key=lambda slot: errors[slot])]
+        votes, norms = VOTE_DECAY ** (errors - errors.min()), np.sqrt(self.state.squared_norms)
+        return (margins / np.where(norms > 0, norms, 1) * votes).sum(axis=1) / votes.sum()
+
+    def _train(self, slot: int) -> None:
+        """One call of ``partial_fit``: the newest example, then the replays."""
+        state, settings = self.state, self.settings
+        if self.learners[slot] is None:
+            self.learners[slot] = self._new_learner(slot)
+        span = min(state.time + 1 - state.births[slot], REPLAY_SPAN)
+        ages = [
+            draw(state.seed, state.time, replay * settings.n_learners + slot, span)
+            for replay in range(1, settings.replays + 1)
+        ]
+        positions = (state.time - np.array([0, *ages])) % len(state.recent.signs)
+        X = self._as_given(state.recent_rows(positions))
+        y = self.labels[(state.recent.signs[positions] > 0).astype(int)]
+        learner = self.learners[slot]
+        learner.partial_fit(X, y, classes=np.sort(self.labels))
+
+        if hasattr(learner, "coef_"):
+            weights = np.append(learner.coef_, getattr(learner, "intercept_", 0.0))
+            state.weights[:, slot] = weights if self.labels[1] > self.labels[0] else -weights
+            state.squared_norms[slot] = weights @ weights
+        elif settings.anticipation is not None and settings.max_snapshots:
+            raise ValueError(
+                f"Anticipation forecasts weight vectors, and {type(self.estimator).__name__} has "
+                "none (no coef_). Pass anticipation=None, or use a linear estimator."
+            )
+
+    def _new_learner(self, slot: int) -> Any:
+        learner = clone(self.estimator)
+        if learner.get_params().get("random_state", 0) is None:
+            learner.set_params(random_state=draw(self.state.seed, self.state.time, slot, 2**31))
+        return learner

@@ -1,6 +1,6 @@
-"""One module per subcommand, with ``add_arguments(parser)`` and ``run(args)``.
+"""Each subcommand NAME has ``add_NAME(parser)`` for its flags, and ``run_NAME(args)``.
 
-Heavy imports go inside ``run``, so that ``--help`` and mistyped options answer at once.
+Heavy imports go inside the second, so that ``--help`` and mistyped options answer at once.
 """
 
 from argparse import ArgumentTypeError

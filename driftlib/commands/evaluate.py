@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from driftlib.own_data.study import Study
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_evaluate(parser: ArgumentParser) -> None:
     file_options.add_file(parser)
     file_options.add_stream(parser)
     add = parser.add_argument_group("comparison and output").add_argument
@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--report", type=Path, metavar="PAGE", help="also write a self-contained HTML page")
 
 
-def run(args: Namespace) -> None:
+def run_evaluate(args: Namespace) -> None:
     if args.report:
         from driftlib.publishing.report import check_page, write_report
 
@@ -76,7 +76,7 @@ def _how_to_train(found: "Study", args: Namespace) -> str:
     best = next(name for name in ranked if name in TRAINABLE)
     options = {"model": "model.driftlib", "label": stream.label} | file_options.given(args)
     if args.every is None:
-        options["batch_size"] = stream._findings.batch_size
+        options["batch_size"] = stream.batch_size
     options["learner"] = best
     if best != "DriftClassifier":
         [model] = found.result.learners[best]

@@ -4,15 +4,14 @@ import io
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Collection
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from driftlib.commands import positive_integer
+from driftlib.own_data.files.options import Dialect, Options
 
-_COLUMNS = ("label", "text", "columns", "categorical", "time", "positive", "stop_words")
-_BATCHES = ("batch_size", "every")
-_DATES = ("date_order", "date_format", "time_zone")
-_DIALECT = (*_DATES, "decimal", "missing", "encoding", "separator", "header", "sheet")
+DIALECT, _ALL = ({each.name for each in fields(record)} for record in (Dialect, Options))
 
 
 def add_file(parser: ArgumentParser, model: str | None = None) -> None:
@@ -22,46 +21,27 @@ def add_file(parser: ArgumentParser, model: str | None = None) -> None:
         parser.add_argument("--model", type=Path, required=True, metavar="M", help=model)
 
 
-def add_stream(parser: ArgumentParser) -> None:
-    many: dict[str, Any] = {"action": "append", "metavar": "COL"}
-    add = parser.add_argument_group("columns (repeat a flag to name several)").add_argument
-    add("--label", metavar="COL", help="the class to predict (default: a guess, which is shown)")
-    add("--text", **many, help="a text to learn from")
-    add("--columns", **many, help="another input (default: all, unless --text is given)")
-    add("--categorical", **many, help="an input of categories, even if they are numbers")
-    add("--time", metavar="COL", help="dates or numbers to sort by (default: the file's order)")
-    add("--positive", metavar="VALUE", help="predict this class or tag against the rest")
-    add("--stop-words", metavar="FILE", help="words to drop from the texts, one a line")
-
-    add = parser.add_argument_group("batches").add_argument
-    add("--batch-size", type=positive_integer, metavar="N", help="default: by the file's length")
-    add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year")
-    add_dialect(parser, "where the file is ambiguous")
-
-
-def add_dialect(parser: ArgumentParser, title: str) -> None:
+def add_options(parser: ArgumentParser, title: str, names: Collection[str]) -> None:
+    """Add these options of the reader as one group of flags."""
     add = parser.add_argument_group(title).add_argument
-    add("--date-order", metavar="ORDER", help="day-first, month-first or year-first")
-    add(
-        "--date-format",
-        metavar="CODES",
-        help="of the time column, as %%b-%%y for Oct-21; or number",
-    )
-    add("--time-zone", metavar="ZONE", help="where periods are cut, as Asia/Tokyo (default: UTC)")
-    add("--decimal", metavar="MARK", help="a point or a comma")
-    add("--missing", action="append", metavar="WORD", help="what stands for a blank")
-    add("--encoding", metavar="NAME", help="such as cp1251")
-    add("--separator", metavar="CHAR", help="a character, tab or space")
-    add("--no-header", dest="header", action="store_false", help="the first row is data")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the list in a JSON file")
+    for each in fields(Options):
+        if each.name in names and each.default is True:
+            add(f"--no-{each.name}", dest=each.name, action="store_false", **each.metadata)
+        elif each.name in names:
+            add("--" + each.name.replace("_", "-"), **each.metadata)
 
 
-def given(args: Namespace) -> dict[str, Any]:
-    """Return those of the flags above that the user passed, as arguments of ``read_stream``."""
-    values = {name: getattr(args, name, None) for name in (*_COLUMNS, *_BATCHES, *_DIALECT)}
-    return {
-        name: value for name, value in values.items() if value is not None and value is not True
+def add_stream(parser: ArgumentParser) -> None:
+    add_options(parser, "columns and batches (repeat a flag to name several)", _ALL - DIALECT)
+    add_options(parser, "where the file is ambiguous", DIALECT)
+
+
+def given(args: Namespace, names: Collection[str] = _ALL) -> dict[str, Any]:
+    """Return those of the reader's options that the user passed."""
+    values = {
+        it.name: getattr(args, it.name, it.default) for it in fields(Options) if it.name in names
     }
+    return {name: value for name, value in values.items() if value != getattr(Options, name)}
 
 
 def command_line(words: list[str], options: dict[str, Any]) -> str:

@@ -4,10 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from driftlib.commands import positive_integer
+from driftlib.commands import file_options, positive_integer
+
+_DIALECT = ("encoding", "separator", "sheet")
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_table1(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--trials",
@@ -45,25 +47,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--text", default="text", metavar="COL", help="the documents (default: text)")
     add("--topic", default="topic", metavar="COL", help="their topics (default: topic)")
     add("--interests", default="", metavar="FIRST,SECOND", help="the reader's two topics, in order")
-    add("--encoding", metavar="NAME", help="such as cp1251")
-    add("--separator", metavar="CHAR", help="a character, tab or space")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    file_options.add_options(parser, "where that file is ambiguous", _DIALECT)
 
 
-def run(args: Namespace) -> None:
+def run_table1(args: Namespace) -> None:
     from driftlib.experiments import table1
 
     strategies = table1.strategies_of(args.strategies)
-    dialect = {
-        name: value
-        for name in ("encoding", "separator", "sheet")
-        if (value := vars(args)[name]) is not None
-    }
+    dialect = file_options.given(args, _DIALECT)
     scenarios, notes = table1.scenarios_of(
         "ABC", args.corpus, args.text, args.topic, args.interests, args.keep_words, **dialect
     )
-    for note in notes:
-        print(note, file=sys.stderr)
+    file_options.show_notes(notes)
     result = table1.run_scenarios(
         scenarios,
         strategies,

@@ -3,5 +3,3 @@
 from driftlib.evaluation.comparison import Comparison, compare
 from driftlib.evaluation.prequential import evaluate
 from driftlib.evaluation.result import Result
-
-__all__ = ["Comparison", "Result", "compare", "evaluate"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from driftlib._utils.validation import check_number
+from driftlib._utils.checks import check_number
 from driftlib.evaluation.result import Result
 
 

@@ -1,48 +1,52 @@
 """Hand each kind of learner a stream's batches, in the form that it takes."""
 
-from collections.abc import Callable, Sequence
 from inspect import signature
-from itertools import pairwise
-from typing import Any
+from itertools import compress, pairwise
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-from driftlib._rows.columns import TEXT_COLUMNS, joined_texts
-from driftlib._rows.hashing import HashedLtc
-from driftlib._rows.matrices import encode_table
-from driftlib._utils.validation import check_labels, is_text
-from driftlib.evaluation.river_adapter import River, is_river_classifier
+from driftlib._rows import schema
+from driftlib._rows.encoders import stacked
+from driftlib._rows.matrices import encode_table, hashed_ltc
+from driftlib._utils.cells import key
+from driftlib._utils.estimators import check_labels, is_text
+from driftlib._utils.sharing import shared
+from driftlib.learners.base import BatchLearner
 from driftlib.streams.stream import Stream
+
+_TRIAL_ROWS = 20
 
 
 class Contestant:
-    """A fresh copy of a learner that has ``partial_fit``.
+    """A fresh copy of a learner that has ``partial_fit``, and the stream as it takes it."""
 
-    ``matrices`` returns :func:`as_matrices` of the stream, which the contestants share.
-    """
-
-    def __init__(
-        self, learner: Any, stream: Stream, classes: np.ndarray, matrices: Callable[[], Stream]
-    ):
-        self.model, self.classes = clone(learner), classes
+    def __init__(self, learner: Any, stream: Stream, classes: np.ndarray, frozen_after: int = 0):
+        self.model, self.classes, self._stream = clone(learner), classes, stream
         self.learned: list[int] = []
         form = _wants(learner, stream[0].X, classes)
-        self._stream = matrices() if form == "numbers" else stream
-        if form == "texts":
-            self._stream = Stream((_texts(X), y, labeled) for X, y, labeled in stream)
-        hashes = form == "numbers" and any(is_text(batch.X) for batch in self._stream)
-        self._hasher = HashedLtc() if hashes else None
+        if form == "numbers":
+            matrices = "matrices", id(stream), frozen_after
+            self._stream = shared(matrices, lambda: as_matrices(stream, frozen_after))
+        elif form == "texts":
+            self._stream = Stream((_texts(X, stream), y, labeled) for X, y, labeled in stream)
+        elif isinstance(learner, BatchLearner) and _has_schema(stream) and learner.takes_columns():
+            own = dict(learner.columns or {})
+            others = {
+                it: kind for it, kind in stream.columns.items() if key(it) not in map(key, own)
+            }
+            self.model.columns = others | own
 
     def learn(self, t: int) -> None:
         X, y, labeled = self._stream[t]
-        X, accepts = self._to_learn(X), signature(self.model.partial_fit).parameters
+        accepts = signature(self.model.partial_fit).parameters
         options = {"classes": self.classes} if "classes" in accepts else {}
         if "X_unlabeled" in accepts and not labeled.all():
             options["X_unlabeled"] = X[~labeled]
@@ -51,7 +55,7 @@ class Contestant:
 
     def predict(self, t: int) -> np.ndarray:
         label = self.model.transduce if hasattr(self.model, "transduce") else self.model.predict
-        return np.asarray(label(self._to_predict(t)))
+        return np.asarray(label(self._stream[t].X))
 
     def scores(self, t: int, predicted: np.ndarray) -> np.ndarray:
         """Return a column per class: probabilities, or decision values, or else the predictions."""
@@ -59,23 +63,14 @@ class Contestant:
         if len(known) < 2:
             return predicted[:, None] == self.classes
         if hasattr(self.model, "predict_proba"):
-            own, lowest = np.asarray(self.model.predict_proba(self._to_predict(t))), 0.0
+            own, lowest = np.asarray(self.model.predict_proba(self._stream[t].X)), 0.0
         elif hasattr(self.model, "decision_function"):
-            own, lowest = np.asarray(self.model.decision_function(self._to_predict(t))), -np.inf
+            own, lowest = np.asarray(self.model.decision_function(self._stream[t].X)), -np.inf
             own = np.column_stack([-own, own]) if own.ndim == 1 else own
         else:
             return predicted[:, None] == self.classes
         by_class, never_seen = dict(zip(known, own.T, strict=False)), np.full(len(own), lowest)
         return np.column_stack([by_class.get(name, never_seen) for name in self.classes.tolist()])
-
-    def _to_learn(self, X: Any) -> Any:
-        if self._hasher:
-            self._hasher.learn(X)
-        return self._hasher.transform(X) if self._hasher else X
-
-    def _to_predict(self, t: int) -> Any:
-        X = self._stream[t].X
-        return self._hasher.transform(X) if self._hasher else X
 
 
 class TrainedOnce(Contestant):
@@ -89,17 +84,13 @@ class TrainedOnce(Contestant):
         has_another = ((y[labeled] != self._first).any() for _, y, labeled in stream)
         self._due = next((t for t, found in enumerate(has_another) if found), len(stream))
         self._is_fitted = False
-        # Its scales and idf must grow as stale as the model.
-        super().__init__(learner, stream, classes, lambda: as_matrices(stream, self._due + 1))
+        super().__init__(learner, stream, classes, frozen_after=self._due + 1)
 
     def learn(self, t: int) -> None:
         self.learned.append(t)
         if t == self._due:
-            batches = [self._stream[past] for past in self.learned]
-            X = self._to_learn(_stacked([batch.X for batch in batches]))
-            y = np.concatenate([batch.y[batch.labeled] for batch in batches])
-            told = np.concatenate([batch.labeled for batch in batches])
-            self.model.fit(X[told], check_labels(y, len(y)))
+            X, y, told = map(stacked, zip(*self._stream[: t + 1], strict=True))
+            self.model.fit(X[told], check_labels(y[told], told.sum()))
             self._is_fitted = True
 
     def predict(self, t: int) -> np.ndarray:
@@ -108,33 +99,40 @@ class TrainedOnce(Contestant):
         return np.full(len(self._stream[t].y), self._first)
 
 
-def checked_learner(name: str, learner: Any) -> Any:
-    """Return the learner with scikit-learn's calls."""
-    if hasattr(learner, "partial_fit") or (hasattr(learner, "fit") and hasattr(learner, "predict")):
-        return learner
+def enter(name: str, learner: Any, stream: Stream, classes: np.ndarray) -> Contestant:
+    if hasattr(learner, "partial_fit"):
+        return Contestant(learner, stream, classes)
+    if hasattr(learner, "fit") and hasattr(learner, "predict"):
+        return TrainedOnce(learner, stream, classes)
     if is_river_classifier(learner):
-        return River(learner)
+        return Contestant(River(learner), stream, classes)
     raise ValueError(
         f"{name!r} is not a classifier: it has no partial_fit, no fit with predict, and is not one "
         "of river's. Pass a dict such as {'ours': DriftSVM(), 'theirs': SGDClassifier()}."
     )
 
 
-def as_matrices(stream: Stream, frozen_after: int | None = None) -> Stream:
-    """Return the stream with matrices, or bare texts, for the DataFrames of ``read_stream``.
+def as_matrices(stream: Stream, frozen_after: int = 0) -> Stream:
+    """Return the stream with matrices for its texts, or for its DataFrames if it has a schema.
 
-    The scales follow the earlier batches, or else stay those of the first ``frozen_after``.
+    Scales and idf follow the earlier batches, or else stay those of the first ``frozen_after``.
     """
-    frames = [batch.X for batch in stream]
-    if not all(TEXT_COLUMNS in getattr(X, "attrs", ()) for X in frames):
+    if not _has_schema(stream) and not any(is_text(batch.X) for batch in stream):
         return stream
-    edges = np.cumsum([0, *map(len, frames)])
-    steps = edges
-    if frozen_after is not None:  # the rest as one batch, which only the first can scale
-        steps = np.unique([0, edges[min(frozen_after, len(frames))], edges[-1]])
-    X = encode_table(pd.concat(frames), steps)[0]
+    X = stacked([batch.X for batch in stream])
+    steps = edges = np.cumsum([0, *(len(batch.y) for batch in stream)])
+    if frozen_after:  # the rest as one batch, which only the first can scale
+        steps = np.unique([0, edges[min(frozen_after, len(stream))], edges[-1]])
+    if isinstance(X, pd.DataFrame):
+        X = encode_table(X, stream.columns, steps)[0]
+    if is_text(X):
+        X = hashed_ltc(X, steps)
     parts = zip(pairwise(edges), stream, strict=True)
     return Stream((X[a:b], y, labeled) for (a, b), (_, y, labeled) in parts)
+
+
+def _has_schema(stream: Stream) -> bool:
+    return bool(stream.columns) and isinstance(stream[0].X, pd.DataFrame)
 
 
 def _wants(learner: Any, X: Any, classes: np.ndarray) -> str:
@@ -157,15 +155,102 @@ def _wants(learner: Any, X: Any, classes: np.ndarray) -> str:
     return "rows" if takes.string or takes.categorical else "numbers"
 
 
-def _texts(X: Any) -> Any:
+def _texts(X: Any, stream: Stream) -> Any:
     if not isinstance(X, pd.DataFrame):
         return X
-    if not (names := X.attrs.get(TEXT_COLUMNS) or list(X.select_dtypes(exclude="number"))):
+    if not (
+        names := schema.named(stream.columns, "text") or list(X.select_dtypes(exclude="number"))
+    ):
         raise ValueError("A learner begins with a text vectorizer, but the stream has no texts.")
-    return joined_texts(X[names])
+    return schema.joined_texts(X[names])
 
 
-def _stacked(parts: Sequence[Any]) -> Any:
-    if isinstance(parts[0], pd.DataFrame):
-        return pd.concat(parts)
-    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+class River(BaseEstimator):
+    """Hands a copy of the model the rows of each batch, one at a time.
+
+    A model of two classes learns ``classes_[1]`` as True. With more, there is one for each class.
+    """
+
+    def __init__(self, model: Any):
+        self.model = model
+
+    def partial_fit(self, X: Any, y: np.ndarray, classes: np.ndarray) -> Self:
+        if not hasattr(self, "model_"):
+            self._start(np.asarray(classes))
+        names = dict(zip(self.classes_.tolist(), self._names_, strict=True))
+        for row, label in zip(self._rows(X), np.asarray(y).tolist(), strict=True):
+            self.model_.learn_one(row, names[label])
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        places = {name: place for place, name in enumerate(self._names_)}
+        # A model that cannot tell yet says None.
+        return self.classes_[[places.get(self.model_.predict_one(row), 0) for row in self._rows(X)]]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        try:
+            answers = [self.model_.predict_proba_one(row) for row in self._rows(X)]
+        except NotImplementedError:
+            return (self.predict(X)[:, None] == self.classes_).astype(float)
+        return np.array([[answer.get(name, 0.0) for name in self._names_] for answer in answers])
+
+    def wants(self, X: Any, classes: np.ndarray) -> str:
+        """Return "rows" if the model can take X as it is, or else "texts" or "numbers".
+
+        river's models do not say whether they take strings, so a copy tries a few rows.
+        """
+        first = _steps(self.model)[0]
+        if hasattr(first, "process_text"):
+            return "texts" if first.on is None else "rows"
+        if isinstance(X, pd.DataFrame):
+            strings = X.select_dtypes(exclude=["number", "bool", "datetime"]).columns
+            if strings.empty:
+                return "rows"
+            X = X.astype(dict.fromkeys(strings, object)).fillna(dict.fromkeys(strings, "blank"))
+        elif not is_text(X):
+            return "rows"
+        X = X[:_TRIAL_ROWS]
+        try:
+            River(self.model).partial_fit(X, np.resize(classes, len(X)), classes).predict(X)
+        except (TypeError, ValueError, AttributeError):
+            return "numbers"
+        return "rows"
+
+    def _start(self, classes: np.ndarray) -> None:
+        self.classes_, self._names_, self.model_ = classes, classes.tolist(), self.model.clone()
+        if self.model._multiclass:
+            return
+        if len(classes) > 2:
+            from river.multiclass import OneVsRestClassifier
+
+            self.model_ = OneVsRestClassifier(self.model_)
+        else:
+            self._names_ = [False, True][: len(classes)]
+
+    def _rows(self, X: Any) -> list[Any]:
+        if not is_text(X):
+            return as_dicts(X)
+        name = getattr(_steps(self.model)[0], "on", None)  # where a vectorizer looks for the text
+        return [text if name is None else {name: text} for text in X]
+
+
+def is_river_classifier(model: Any) -> bool:
+    return hasattr(model, "learn_one") and hasattr(_steps(model)[-1], "predict_proba_one")
+
+
+def as_dicts(X: Any) -> list[dict[Any, Any]]:
+    """Return each row by column name or number. In river, a blank is a feature that is left out."""
+    if isinstance(X, pd.DataFrame):
+        rows = zip(X.to_dict("records"), X.notna().to_numpy(), strict=True)
+        return [dict(compress(row.items(), given)) for row, given in rows]
+    if not sparse.issparse(X):
+        return [dict(enumerate(row)) for row in np.asarray(X).tolist()]
+    lists = X.tolil()
+    return [dict(zip(*row, strict=True)) for row in zip(lists.rows, lists.data, strict=True)]
+
+
+def _steps(model: Any) -> list[Any]:
+    """Return the steps of a pipeline, or else the model alone."""
+    if not isinstance(steps := getattr(model, "steps", None), dict):
+        return [model]
+    return [part for step in steps.values() for part in _steps(step)]

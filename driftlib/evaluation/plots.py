@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from driftlib._utils.validation import check_choice
+from driftlib._utils.checks import check_choice
 
 # Okabe and Ito's palette, then colours of Paul Tol's; both are made for colour-blind readers.
 _COLORS = {

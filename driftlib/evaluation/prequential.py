@@ -1,18 +1,19 @@
 """Predict each batch, then learn it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, partial
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from driftlib._utils.checks import check_integer
+from driftlib._utils.estimators import check_labels, merge_classes
 from driftlib._utils.progress import in_processes, progress_bar
 from driftlib._utils.sharing import digest, sharing
-from driftlib._utils.validation import check_integer, check_labels, merge_classes
-from driftlib.evaluation.contestants import Contestant, TrainedOnce, as_matrices, checked_learner
+from driftlib.evaluation.contestants import Contestant, enter
 from driftlib.evaluation.result import Result, Scored
 from driftlib.streams.stream import Stream
 
@@ -77,45 +78,37 @@ def evaluate(
     """
     check_integer("label_delay", label_delay, minimum=0)
     learners = _named_learners(learners)
+    runs: list[_Run] = []
     # Streams with the same rows advance together, so that they can share vectors and fits.
     groups: dict[bytes, list[_Run]] = defaultdict(list)
-    numbers: Counter[str] = Counter()
     changes: dict[str, tuple] = {}
-    order = []
     for name, stream in _named_streams(streams):
-        first = stream[0].X
-        run = _Run(name, numbers[name], stream, pos_label, label_delay, keep_scores)
+        first, number = stream[0].X, sum(run.name == name for run in runs)
+        runs.append(run := _Run(name, number, stream, pos_label, label_delay, keep_scores))
         groups[digest(first.to_numpy() if isinstance(first, pd.DataFrame) else first)].append(run)
         # Runs of one name may change at different times; then no change is marked.
         changes[name] = (
             stream.changes if changes.get(name, stream.changes) == stream.changes else ()
         )
-        order.append((name, numbers[name]))
-        numbers[name] += 1
 
-    if len(groups) == 1:
-        [runs] = groups.values()
-        steps = max(len(run.stream) for run in runs)
-        with progress_bar(show=progress, total=steps, unit="batch") as bar:
-            done = [_advance_together(runs, learners, keep_learners, bar.update)]
-    else:
-        work = partial(_advance_together, learners=learners, keep=keep_learners)
-        done = in_processes(work, groups.values(), n_jobs, progress)
-    by_run = {key: record for group in done for key, record in group.items()}
-    records = [by_run[key] for key in order]
-    counts = pd.DataFrame([row for record in records for row in record.counts])
-    result = Result(counts, [row for record in records for row in record.weights], changes)
-    result._scored = {key: rows for record in records for key, rows in record.scored.items()}
+    is_alone = len(groups) == 1  # then the bar counts batches
+    work = partial(_advance_together, learners, keep_learners, progress and is_alone)
+    done = in_processes(work, groups.values(), n_jobs, progress and not is_alone)
+    by_name = {(run.name, run.number): run for group in done for run in group}
+    runs = [by_name[run.name, run.number] for run in runs]
+    result = Result(
+        pd.DataFrame([row for run in runs for row in run.counts]),
+        [row for run in runs for row in run.weights],
+        changes,
+        {
+            (run.name, name, run.number): Scored.of(run.classes, run.positive, batches)
+            for run in runs
+            for name, batches in run.rows.items()
+        },
+    )
     if keep_learners:
-        result.learners = {name: [record.models[name] for record in records] for name in learners}
+        result.learners = {name: [run.models[name] for run in runs] for name in learners}
     return result
-
-
-class _Record(NamedTuple):
-    counts: list[dict[str, Any]]
-    weights: list[dict[str, Any]]
-    scored: dict[tuple[str, str, int], Scored]
-    models: dict[str, Any]
 
 
 class _Run:
@@ -140,21 +133,13 @@ class _Run:
         self.counts: list[dict[str, Any]] = []
         self.weights: list[dict[str, Any]] = []
         self.rows: dict[str, list[tuple]] = defaultdict(list)
+        self.models: dict[str, Any] = {}
 
-    def contestants(self, learners: dict[str, Any]) -> dict[str, Contestant]:
-        matrices = cache(partial(as_matrices, self.stream))
-        return {
-            name: Contestant(learner, self.stream, self.classes, matrices)
-            if hasattr(learner, "partial_fit")
-            else TrainedOnce(learner, self.stream, self.classes)
-            for name, learner in learners.items()
-        }
-
-    def step(self, t: int, contestants: dict[str, Contestant]) -> None:
-        """Predict batch t, then learn the labels that arrive with it."""
-        y = self.stream[t].y
-        known, arrived = ~pd.isna(y), t - self.delay
-        learns = arrived >= 0 and t + 1 < len(self.stream) and self.stream[arrived].labeled.any()
+    def step(self, t: int, contestants: dict[str, Contestant], to_the_end: bool) -> None:
+        """Predict batch t, then learn the labels that arrive with it, if they can still matter."""
+        y = self.stream[t].y if t < len(self.stream) else np.zeros(0)
+        known, arrived, matters = ~pd.isna(y), t - self.delay, t + 1 < len(self.stream)
+        has_labels = 0 <= arrived < len(self.stream) and self.stream[arrived].labeled.any()
         for name, contestant in contestants.items():
             where = {"learner": name, "stream": self.name, "run": self.number}
             if contestant.learned and known.any():
@@ -164,9 +149,9 @@ class _Run:
                 if self.keep_scores:
                     scores = contestant.scores(t, predicted)
                     self.rows[name].append((t, y[known], predicted[known], scores[known]))
-            if learns:
+            if has_labels and (matters or to_the_end):
                 contestant.learn(arrived)
-                if hasattr(contestant.model, "batch_weights_"):
+                if matters and hasattr(contestant.model, "batch_weights_"):
                     weights = np.atleast_2d(contestant.model.batch_weights_).mean(axis=0)
                     kept = np.flatnonzero(weights)
                     batches = np.array(contestant.learned)[kept - len(weights)]
@@ -174,41 +159,26 @@ class _Run:
                         where | {"step": arrived, "batch": batches, "weight": weights[kept]}
                     )
 
-    def finish(self, contestants: dict[str, Contestant]) -> None:
-        """Learn the labels that came too late for any prediction."""
-        for t in range(len(self.stream) - 1 - self.delay, len(self.stream)):
-            if self.stream[t].labeled.any():
-                for contestant in contestants.values():
-                    contestant.learn(t)
-
-    def record(self, models: dict[str, Any]) -> _Record:
-        scored = {
-            (self.name, name, self.number): Scored.of(self.classes, self.positive, batches)
-            for name, batches in self.rows.items()
-        }
-        return _Record(self.counts, self.weights, scored, models)
-
 
 def _advance_together(
-    runs: list[_Run], learners: dict[str, Any], keep: bool, tick: Callable[[], Any] = lambda: None
-) -> dict[tuple, _Record]:
-    contestants = [run.contestants(learners) for run in runs]
-    records = {}
+    learners: dict[str, Any], keep: bool, progress: bool, runs: list[_Run]
+) -> list[_Run]:
+    with sharing():
+        contestants = [
+            {name: enter(name, it, run.stream, run.classes) for name, it in learners.items()}
+            for run in runs
+        ]
+    n_steps = max(len(run.stream) + run.delay for run in runs)
     # One BLAS thread: more gain little on these small products, and would change the rounding.
     with threadpool_limits(1):
-        for t in range(max(len(run.stream) for run in runs)):
+        for t in progress_bar(range(n_steps), show=progress, unit="batch"):
             with sharing():
                 for run, group in zip(runs, contestants, strict=True):
-                    if t < len(run.stream):
-                        run.step(t, group)
-            tick()
-        for run, group in zip(runs, contestants, strict=True):
-            if keep:
-                with sharing():
-                    run.finish(group)
-            models = {name: contestant.model for name, contestant in group.items() if keep}
-            records[run.name, run.number] = run.record(models)
-    return records
+                    run.step(t, group, keep)
+    for run, group in zip(runs, contestants, strict=True):
+        run.models = {name: contestant.model for name, contestant in group.items() if keep}
+        del run.stream  # or a worker would send it back
+    return runs
 
 
 def _confusion(truth: np.ndarray, predicted: np.ndarray, positive: Any) -> dict[str, int]:
@@ -221,7 +191,7 @@ def _named_learners(learners: Any) -> dict[str, Any]:
     named = dict(learners) if isinstance(learners, Mapping) else {type(learners).__name__: learners}
     if not named:
         raise ValueError("There is no learner to evaluate.")
-    return {name: checked_learner(name, learner) for name, learner in named.items()}
+    return named
 
 
 def _named_streams(streams: Any) -> list[tuple[str, Stream]]:

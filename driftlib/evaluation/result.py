@@ -1,6 +1,7 @@
 """What an evaluation recorded, and the metrics that follow from it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -75,6 +76,7 @@ class Scored(NamedTuple):
         return self.classes.tolist().index(self.positive if label is None else label)
 
 
+@dataclass(eq=False, repr=False)
 class Result:
     """The outcome of :func:`driftlib.evaluate`.
 
@@ -89,14 +91,11 @@ class Result:
         With ``keep_learners=True``, each learner's fitted copies, in the order of the streams.
     """
 
-    def __init__(
-        self, batches: pd.DataFrame, weights: list[dict[str, Any]], changes: dict[str, tuple]
-    ):
-        self.batches = batches
-        self.changes = changes
-        self.learners: dict[str, list[Any]] = {}
-        self._weights = weights
-        self._scored: dict[tuple[str, str, int], Scored] = {}  # by stream, learner and run
+    batches: pd.DataFrame
+    _weights: list[dict[str, Any]]
+    changes: dict[str, tuple]
+    scored: dict[tuple, Scored] = field(default_factory=dict)  # by stream, learner and run
+    learners: dict[str, list[Any]] = field(default_factory=dict)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -105,9 +104,9 @@ class Result:
         The score is for ``pos_label``. It is the learner's probability, or else its decision
         value, or else 1 where it predicts that class and 0 elsewhere.
         """
-        if not self._scored:
+        if not self.scored:
             raise AttributeError("No scores were kept; pass keep_scores=True to evaluate.")
-        tables = {key: rows.table() for key, rows in self._scored.items()}
+        tables = {key: rows.table() for key, rows in self.scored.items()}
         joined = pd.concat(tables, names=["stream", "learner", "run", "row"])
         return joined.reset_index().drop(columns="row")
 
@@ -141,8 +140,8 @@ class Result:
             "recall": totals["tp"] / (totals["tp"] + totals["fn"]).replace(0, np.nan),
             "precision": totals["tp"] / (totals["tp"] + totals["fp"]).replace(0, np.nan),
         }
-        if self._scored:
-            rates |= {it: [self._scored[key].metric(it) for key in totals.index] for it in METRICS}
+        if self.scored:
+            rates |= {it: [self.scored[key].metric(it) for key in totals.index] for it in METRICS}
         return pd.DataFrame(rates).reset_index()
 
     def summary(self) -> pd.DataFrame:
@@ -154,7 +153,7 @@ class Result:
             recall=("recall", "mean"),
             precision=("precision", "mean"),
             runs=("run", "count"),
-            **{name: (name, "mean") for name in METRICS if self._scored},
+            **{name: (name, "mean") for name in METRICS if self.scored},
         ).reset_index()
 
     def plot(

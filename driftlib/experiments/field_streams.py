@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from driftlib._utils.checks import check_choice
 from driftlib._utils.resources import DATA
-from driftlib._utils.validation import check_choice
 from driftlib.streams import Stream
 
 MOA_ERRORS = DATA / "moa-errors.csv"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftlib._utils.validation import check_integer
+from driftlib._utils.checks import check_integer
 from driftlib.evaluation import Result
 from driftlib.experiments.verdicts import interval
 from driftlib.streams import Stream

@@ -13,12 +13,12 @@ import pandas as pd
 from joblib import parallel_config
 
 from driftlib._utils.cells import quoted
+from driftlib._utils.checks import check_choice, check_number
 from driftlib._utils.resources import DATA
-from driftlib._utils.validation import check_choice, check_number
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_svm import DriftSVM
-from driftlib.own_data.files.cells import option
 from driftlib.own_data.files.corpus import read_corpus, topic_name
+from driftlib.own_data.files.options import option
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 from driftlib.streams import Scenario
 

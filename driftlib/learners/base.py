@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from driftlib._rows.encoders import Encoder, first_encoder, indexable, n_rows, take
 from driftlib._rows.store import Examples, NewRows, Store
-from driftlib._utils.estimators import BinaryClassifier, all_or_nothing, forget, signs_of
+from driftlib._utils.checks import check_integer
+from driftlib._utils.estimators import (
+    BinaryClassifier,
+    all_or_nothing,
+    check_labels,
+    check_weights,
+    forget,
+    merge_classes,
+    signs_of,
+)
 from driftlib._utils.sharing import digest, shared
-from driftlib._utils.validation import check_integer, check_labels, check_weights, merge_classes
 from driftlib.learners.batches import check_batch, check_classes, first_judge, joined, rows_by_batch
 from driftlib.strategies import History, Strategy, resolve_strategy
 from driftlib.text import LtcVectorizer
@@ -24,25 +33,22 @@ class ForgottenBatchWarning(UserWarning):
     """Labels came too late to be learned."""
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BatchLearner(BaseEstimator):
     """A learner of texts, matrices or tables, which encodes and remembers them batch by batch."""
 
-    vectorizer: LtcVectorizer | None
-    columns: Mapping[str, str] | None
-    encoder: Any
-    batch_size: int | None
-    partial_fit: Callable[..., Any]
-    classes_: np.ndarray
-    _encoder_: Encoder
-    _store_: Store
+    vectorizer: LtcVectorizer | None = None
+    columns: Mapping[str, str] | None = None
+    encoder: Any = None
+    batch_size: int | None = None
 
     @all_or_nothing
     def fit(
         self,
         X: Any,
         y: ArrayLike,
-        batches: ArrayLike | None = None,
         *,
+        batches: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Start afresh, and learn batch after batch.
@@ -52,9 +58,9 @@ class BatchLearner(BaseEstimator):
         X : DataFrame, sequence of str, or matrix
         y : array of shape (n_rows,)
         batches : array of shape (n_rows,), optional
-            Each row's batch, as numbers or dates that sort in time order. By default the rows are
-            cut in order by ``batch_size``. Without that too they form one batch, within which no
-            change is looked for.
+            Each row's batch, as numbers, dates or names. Names such as "week 2" or "2024-03" go by
+            their numbers, and others in order of appearance. By default the rows are cut in order
+            by ``batch_size``. Without that too they form one batch, in which no change is sought.
         sample_weight : array of shape (n_rows,), optional
             Multiplies the cost of getting a row wrong; 0 leaves the row out.
         """
@@ -64,22 +70,53 @@ class BatchLearner(BaseEstimator):
             raise ValueError("X is empty; pass at least one text or row.")
         labels = check_labels(y, n_rows(X))
         weights = check_weights(sample_weight, len(labels))
-        for rows in rows_by_batch(labels, batches, self.batch_size):
+        for rows in rows_by_batch(len(labels), batches, self.batch_size):
             if weights[rows].any():
                 part = X if len(rows) == len(labels) else take(X, rows)
-                weighted = {} if sample_weight is None else {"sample_weight": weights[rows]}
-                self.partial_fit(part, labels[rows], **weighted)
+                self.partial_fit(part, labels[rows], sample_weight=weights[rows])
         return self
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        *,
+        batch: int | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn one batch.
+
+        Parameters
+        ----------
+        X : DataFrame, sequence of str, or matrix
+        y : array of shape (n_rows,)
+        classes : array, optional
+            Labels that have yet to come.
+        batch : int, optional
+            The batch that the rows belong to, counted from 0; by default a new one. Late labels
+            join their own batch, or bring a warning if it is forgotten. Numbers may be skipped.
+        sample_weight : array of shape (n_rows,), optional
+            Multiplies the cost of getting a row wrong; 0 leaves the row out. In DriftClassifier's
+            search for changes, all other rows count alike.
+        """
+        return self._partial_fit(X, y, classes, batch, sample_weight)
+
+    def takes_columns(self) -> bool:
+        """Whether it encodes a DataFrame itself, and so has a use for ``columns``."""
+        return self.encoder is None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def _examples(
-        self, X: Any, y: ArrayLike, classes: Any, batch: int | None, sample_weight: Any
-    ) -> Examples:
-        """Check and encode the arguments of ``partial_fit``, and take note of their classes."""
+    @all_or_nothing
+    def _partial_fit(
+        self, X: Any, y: ArrayLike, classes: Any, batch: int | None, sample_weight: Any, **more: Any
+    ) -> Self:
+        self._check_settings()
+        before = dict(vars(self))
         X = indexable(X)
         if not n_rows(X):
             raise ValueError("X is empty; pass at least one text or row, or skip this batch.")
@@ -87,17 +124,30 @@ class BatchLearner(BaseEstimator):
         weights = check_weights(sample_weight, len(labels))
         binary = not self.__sklearn_tags__().classifier_tags.multi_class
         known = getattr(self, "classes_", None)
-        self.classes_ = merge_classes(known, labels, check_classes(classes, labels), binary=binary)
+        named = check_classes(classes, labels)
+        self.classes_: np.ndarray = merge_classes(known, labels, named, binary=binary)
         if not weights.all():
             kept = np.flatnonzero(weights)
             X, labels, weights = take(X, kept), labels[kept], weights[kept]
-        self._encoder_ = (
+        self._encoder_: Encoder = (
             self._first_encoder(X, labels) if known is None else self._encoder_.taught(X)
         )
         rows = self._encoder_.encode(self, X)
         if known is None:
-            self._store_ = Store.empty(self._encoder_.no_rows(rows), labels)
-        return Examples(rows, labels, weights, check_batch(batch, self._store_.next_batch))
+            self._store_: Store = Store.empty(self._encoder_.no_rows(rows), labels)
+        new = Examples(rows, labels, weights, check_batch(batch, self._store_.next_batch))
+        if not self._learn_batch(new, X, **more):
+            self.__dict__.update(before)
+            message = f"Batch {new.batch} is already forgotten, so its late labels are not learned."
+            warnings.warn(message, ForgottenBatchWarning, stacklevel=4)
+        return self
+
+    def _check_settings(self) -> None:
+        """Refuse a parameter that makes no sense."""
+
+    def _learn_batch(self, new: Examples, X: Any) -> bool:
+        """Store and learn the rows, which came as X. Return False if their batch is forgotten."""
+        raise NotImplementedError
 
     def _first_encoder(self, X: Any, labels: np.ndarray) -> Encoder:
         return first_encoder(self, X, labels)
@@ -106,40 +156,34 @@ class BatchLearner(BaseEstimator):
         check_is_fitted(self)
         return self._encoder_.encode(self, indexable(X))
 
-    def _too_late(self, new: Examples, before: dict[str, Any]) -> Self:
-        """Warn, and put back the attributes from ``before`` the rows were looked at."""
-        self.__dict__.update(before)
-        warnings.warn(
-            f"Batch {new.batch} is already forgotten, so its late labels are not learned.",
-            ForgottenBatchWarning,
-            stacklevel=4,
-        )
-        return self
 
-
+@dataclass(eq=False, repr=False)
 class StrategyLearner(BatchLearner):
     """A learner that keeps its batches, and has a strategy weight them."""
 
-    strategy: str | Strategy
-    max_batches: int | None
-    batch_weights_: np.ndarray
+    strategy: str | Strategy = "adaptive_window"
+    _: KW_ONLY
+    max_batches: int | None = None
+    batch_weights_: np.ndarray = field(init=False)
 
-    def _remember(self, *parts: Examples) -> np.ndarray | None:
-        """Add rows to one batch, and keep the newest ``max_batches``.
-
-        Return which rows stay, of the old ones with the new ones in their place; None if that
-        batch is forgotten.
-        """
+    def _learn_batch(self, new: Examples, X: Any, unlabeled: Examples | None = None) -> bool:
         if self.max_batches is not None:
             check_integer("max_batches", self.max_batches, minimum=1)
         store = self._store_
-        oldest = np.union1d(store.numbers, parts[0].batch)[-(self.max_batches or 0) :][0]
-        if parts[0].batch < oldest:
-            return None
-        for part in parts:
-            store = store.added(part)
-        self._store_ = store.only(kept := store.batches >= oldest)
-        return kept
+        oldest = np.union1d(store.numbers, new.batch)[-(self.max_batches or 0) :][0]
+        if new.batch < oldest:
+            return False
+        order = np.argsort(np.append(store.batches, [new.batch] * new.rows.size), kind="stable")
+        store = store.added(new)
+        order = order[store.batches >= oldest]
+        store = store.added(unlabeled) if unlabeled else store
+        self._store_ = store.only(store.batches >= oldest)
+        self._refit(X, order)
+        return True
+
+    def _refit(self, X: Any, order: np.ndarray) -> None:
+        """Fit to the store. ``order`` picks its rows from the earlier ones followed by X's."""
+        raise NotImplementedError
 
     def _choose(
         self, part: Store, history_of: Callable[[Store], History]
@@ -159,13 +203,21 @@ class StrategyLearner(BatchLearner):
         return weights, fit
 
 
+@dataclass(eq=False, repr=False)
 class SVMLearner(BinaryClassifier, StrategyLearner):
     """A learner whose strategy weights the batches for the linear SVM."""
 
-    C: float
-    solver: str
-    estimate: str
-    rho: float
+    C: float = 1000.0
+    solver: str = "auto"
+    _: KW_ONLY
+    estimate: str = "xi_alpha"
+    rho: float = 1.0
+    _coef_: np.ndarray = field(init=False)
+    _intercept_: Any = field(init=False)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return w·x + b for each text or row."""
+        return self._vectors(X) @ self._coef_ + self._intercept_
 
     def _history(self, store: Store) -> History:
         signs = signs_of(store.labels, self.classes_)

@@ -1,7 +1,6 @@
 """Which batch a row belongs to, and when a batch says too little to judge the past by."""
 
 import re
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -9,19 +8,18 @@ import numpy as np
 import pandas as pd
 
 from driftlib._rows.store import Store
-from driftlib._utils.cells import listing
-from driftlib._utils.validation import check_integer
+from driftlib._utils.checks import check_integer
 
 _LONGEST_GAP = 100_000  # batches
+_NUMBERED = re.compile(r"(\D*)(?:\d+|\d{4}\D.*)")
 
 # Shares of what a usual batch has. The paper's shifts change a class's size up to fourfold.
 _ENOUGH_ROWS, _ENOUGH_MINORITY = 1 / 4, 1 / 10
 _FEW = 30  # with fewer rows, a batch of one class is nothing odd
 
 
-def rows_by_batch(labels: np.ndarray, batches: Any, batch_size: int | None) -> list[np.ndarray]:
+def rows_by_batch(n_rows: int, batches: Any, batch_size: int | None) -> list[np.ndarray]:
     """Return the rows of each batch, oldest first."""
-    n_rows = len(labels)
     if batch_size is not None:
         check_integer("batch_size", batch_size, minimum=1)
     if batches is None:
@@ -32,20 +30,17 @@ def rows_by_batch(labels: np.ndarray, batches: Any, batch_size: int | None) -> l
         raise ValueError(f"batches must give the batch of each of the {n_rows} rows.")
     in_order = getattr(getattr(batches, "dtype", None), "ordered", False)
     values = pd.Categorical(batches).codes if in_order else np.asarray(batches)
-    names, ranks = np.unique(values, return_inverse=True)
-    if isinstance(names[0], str) and _numbered_out_of_order(names):
-        warnings.warn(
-            f"Batches are learned in alphabetical order: {listing(names, 5)}. "
-            "Pass numbers, dates or an ordered Categorical instead.",
-            stacklevel=4,
-        )
-    if _look_like_weights(values, ranks, labels):
-        warnings.warn(
-            "The third argument of fit is each row's batch, but these values look like weights. "
-            "Pass weights as sample_weight=.",
-            stacklevel=4,
-        )
+    ranks, names = pd.factorize(values, sort=not isinstance(values[0], str))
+    if isinstance(names[0], str) and _sort_by_number(names):
+        padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in values]
+        ranks = np.unique(padded, return_inverse=True)[1]
     return np.split(np.argsort(ranks, kind="stable"), np.cumsum(np.bincount(ranks))[:-1])
+
+
+def _sort_by_number(names: np.ndarray) -> bool:
+    """Whether they are such as "week 2" or "2024-03". Others, such as "Jan 5", go as they come."""
+    matches = [_NUMBERED.fullmatch(name) for name in names]
+    return all(matches) and len({match[1] for match in matches if match}) == 1
 
 
 def check_batch(batch: Any, next_batch: int) -> int:
@@ -67,23 +62,6 @@ def check_classes(classes: Any, labels: np.ndarray) -> Any:
                 "weights. Pass weights as sample_weight=."
             )
     return classes
-
-
-def _look_like_weights(values: np.ndarray, ranks: np.ndarray, labels: np.ndarray) -> bool:
-    """Times are whole or in order, group the rows, and do not just tell the classes apart."""
-    if values.dtype.kind not in "iuf":
-        return False
-    n_batches, fractional = ranks.max() + 1, bool((values % 1).any())
-    if (np.diff(ranks) >= 0).all():
-        return fractional and n_batches > max(len(labels) / 2, 3)
-    one_class_each = len(set(zip(ranks, labels, strict=True))) == n_batches < len(labels) / 4
-    return fractional or one_class_each
-
-
-def _numbered_out_of_order(names: np.ndarray) -> bool:
-    """Whether the alphabet puts "week 10" before "week 2"."""
-    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in names]
-    return padded != sorted(padded)
 
 
 def first_judge(store: Store) -> int:

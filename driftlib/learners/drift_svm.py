@@ -1,19 +1,16 @@
 """An SVM that decides after each batch how much each past batch still counts."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from driftlib._rows.store import Store
-from driftlib._utils.estimators import all_or_nothing
-from driftlib._utils.validation import check_choice
+from driftlib._utils.checks import check_choice
 from driftlib.learners.base import SVMLearner
-from driftlib.strategies import Strategy
-from driftlib.text import LtcVectorizer
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DriftSVM(SVMLearner):
     """After each batch, let a strategy weight the past batches, and train an SVM on them.
 
@@ -63,63 +60,19 @@ class DriftSVM(SVMLearner):
     array([1., 1., 1., 0., 0., 1., 1.])
     """
 
-    _window_: Store | None = None  # the chosen batches, if the SVM has their vocabulary
+    vocabulary: str = "history"
 
-    def __init__(
-        self,
-        strategy: str | Strategy = "adaptive_window",
-        C: float = 1000.0,
-        solver: str = "auto",
-        *,
-        estimate: str = "xi_alpha",
-        rho: float = 1.0,
-        max_batches: int | None = None,
-        vectorizer: LtcVectorizer | None = None,
-        vocabulary: str = "history",
-        columns: Mapping[str, str] | None = None,
-        encoder: Any = None,
-        batch_size: int | None = None,
-    ):
-        self.strategy = strategy
-        self.C = C
-        self.solver = solver
-        self.estimate = estimate
-        self.rho = rho
-        self.max_batches = max_batches
-        self.vectorizer = vectorizer
-        self.vocabulary = vocabulary
-        self.columns = columns
-        self.encoder = encoder
-        self.batch_size = batch_size
-
-    @all_or_nothing
-    def partial_fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        *,
-        batch: int | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn one batch, as :meth:`DriftClassifier.partial_fit` does."""
+    def _check_settings(self) -> None:
         check_choice("vocabulary", self.vocabulary, ("history", "window"))
-        before = dict(vars(self))
-        new = self._examples(X, y, classes, batch, sample_weight)
-        if self._remember(new) is None:
-            return self._too_late(new, before)
+
+    def _refit(self, X: Any, order: np.ndarray) -> None:
         store = self._store_
         self.batch_weights_, fit = self._choose(store, self._history)
-        self.__dict__.pop("_window_", None)
+        self._window_: Store | None = None  # the chosen batches, if the SVM has their vocabulary
         if self.vocabulary == "window" and store.rows.words:
             self._window_ = store.only(self.batch_weights_[store.batches] > 0)
             fit = self._history(self._window_).fit(self.batch_weights_[self._window_.numbers])
-        self._coef_, self._intercept_ = fit._solution.coef, fit._solution.intercept
-        return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return w·x + b for each text or row."""
-        return self._vectors(X) @ self._coef_ + self._intercept_
+        self._coef_, self._intercept_ = fit.solution.coef, fit.solution.intercept
 
     def _vocabulary_source(self) -> Store:
         return self._window_ or self._store_

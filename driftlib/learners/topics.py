@@ -1,28 +1,27 @@
 """One drifting-concept SVM per cluster of documents (section 4.5)."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
+from driftlib._rows.encoders import n_rows
 from driftlib._rows.store import Rows
-from driftlib._utils.estimators import all_or_nothing
+from driftlib._utils.checks import check_choice, check_integer, check_number
 from driftlib._utils.sharing import shared
-from driftlib._utils.validation import check_choice, check_integer, check_number
 from driftlib.learners.base import SVMLearner
 from driftlib.learners.latent import latent_directions
-from driftlib.strategies import Strategy
 from driftlib.strategies.base import gram_of
-from driftlib.text import LtcVectorizer, unit_rows
+from driftlib.text import unit_rows
 
 _MOST_ROWS_TESTED = 500
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TopicDriftSVM(SVMLearner):
     """Cluster the rows, and let the strategy weight the past batches for each cluster apart.
 
@@ -73,74 +72,12 @@ class TopicDriftSVM(SVMLearner):
            [1., 1., 1.]])
     """
 
-    def __init__(
-        self,
-        strategy: str | Strategy = "adaptive_window",
-        C: float = 1000.0,
-        solver: str = "auto",
-        *,
-        n_clusters: int = 6,
-        rule: str = "route",
-        global_share: float = 0.7,
-        n_components: int = 10,
-        shift_threshold: float | None = 4.0,
-        estimate: str = "xi_alpha",
-        rho: float = 1.0,
-        max_batches: int | None = None,
-        vectorizer: LtcVectorizer | None = None,
-        random_state: int = 0,
-        columns: Mapping[str, str] | None = None,
-        encoder: Any = None,
-        batch_size: int | None = None,
-    ):
-        self.strategy = strategy
-        self.C = C
-        self.solver = solver
-        self.n_clusters = n_clusters
-        self.rule = rule
-        self.global_share = global_share
-        self.n_components = n_components
-        self.shift_threshold = shift_threshold
-        self.estimate = estimate
-        self.rho = rho
-        self.max_batches = max_batches
-        self.vectorizer = vectorizer
-        self.random_state = random_state
-        self.columns = columns
-        self.encoder = encoder
-        self.batch_size = batch_size
-
-    @all_or_nothing
-    def partial_fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        *,
-        batch: int | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn one batch, as :meth:`DriftClassifier.partial_fit` does."""
-        self._check_settings()
-        before = dict(vars(self))
-        new = self._examples(X, y, classes, batch, sample_weight)
-        place = self._store_.place(new.batch)
-        if (kept := self._remember(new)) is None:
-            return self._too_late(new, before)
-        earlier = getattr(self, "_clusters_", np.zeros(0, dtype=int))
-        clusters = self._assign(X, np.insert(earlier, place, np.full(new.rows.size, -1))[kept])
-        self._clusters_: np.ndarray = _renumbered(clusters)
-        vectors = gram_of(self._store_.rows).X
-        self._centers_ = cluster_centers(vectors, self._clusters_, self._by_direction_)
-        rules = [self._learn(self._clusters_ == cluster) for cluster in range(len(self._centers_))]
-        weights, coef, intercept = map(np.array, zip(*rules, strict=True))
-        if self.global_share and len(rules) > 1:
-            _, global_coef, global_intercept = self._learn(np.ones(len(clusters), dtype=bool))
-            coef += self.global_share * (global_coef - coef)
-            intercept += self.global_share * (global_intercept - intercept)
-        self._coef_, self._intercept_ = coef, intercept
-        self.batch_weights_ = weights
-        return self
+    n_clusters: int = 6
+    rule: str = "route"
+    global_share: float = 0.7
+    n_components: int = 10
+    shift_threshold: float | None = 4.0
+    random_state: int = 0
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each row's score under its cluster's rule, or the highest under any."""
@@ -161,6 +98,21 @@ class TopicDriftSVM(SVMLearner):
         check_integer("random_state", self.random_state, minimum=0)
         if self.shift_threshold is not None:
             check_number("shift_threshold", self.shift_threshold, minimum=0)
+
+    def _refit(self, X: Any, order: np.ndarray) -> None:
+        earlier = getattr(self, "_clusters_", np.zeros(0, dtype=int))
+        clusters = self._assign(X, np.append(earlier, [-1] * n_rows(X))[order])
+        self._clusters_: np.ndarray = _renumbered(clusters)
+        vectors = gram_of(self._store_.rows).X
+        self._centers_ = cluster_centers(vectors, self._clusters_, self._by_direction_)
+        rules = [self._learn(self._clusters_ == cluster) for cluster in range(len(self._centers_))]
+        weights, coef, intercept = map(np.array, zip(*rules, strict=True))
+        if self.global_share and len(rules) > 1:
+            _, global_coef, global_intercept = self._learn(np.ones(len(clusters), dtype=bool))
+            coef += self.global_share * (global_coef - coef)
+            intercept += self.global_share * (global_intercept - intercept)
+        self._coef_, self._intercept_ = coef, intercept
+        self.batch_weights_ = weights
 
     def _assign(self, X: Any, clusters: np.ndarray) -> np.ndarray:
         """Return the cluster of every remembered row. So far, the rows of X have −1."""
@@ -188,7 +140,7 @@ class TopicDriftSVM(SVMLearner):
         if not rows.all():
             part = part.as_matrix(gram_of(part.rows).X[rows], rows)
         weights, fit = self._choose(part, self._history)
-        return weights, fit._solution.coef, fit._solution.intercept
+        return weights, fit.solution.coef, fit.solution.intercept
 
 
 def _renumbered(clusters: np.ndarray) -> np.ndarray:

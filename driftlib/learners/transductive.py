@@ -1,6 +1,6 @@
 """A drifting-concept SVM with one window for labelled rows and one for unlabelled rows."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,21 +8,20 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from driftlib._rows.store import Examples, Rows, Store
-from driftlib._utils.estimators import all_or_nothing, signs_of
+from driftlib._utils.checks import check_choice, check_integer, check_number
+from driftlib._utils.estimators import signs_of
 from driftlib._utils.sharing import digest, shared
-from driftlib._utils.validation import check_choice, check_integer, check_number
-from driftlib.learners.drift_svm import DriftSVM
+from driftlib.learners.base import SVMLearner
 from driftlib.learners.latent import latent_directions
-from driftlib.strategies import Strategy
 from driftlib.strategies.base import gram_of
 from driftlib.strategies.selection import window_lengths
 from driftlib.svm.dual import Solution
 from driftlib.svm.estimates import xi_alpha_values
 from driftlib.svm.transductive import has_rows, solve_transductive, unlabeled_cost
-from driftlib.text import LtcVectorizer
 
 
-class TransductiveDriftSVM(DriftSVM):
+@dataclass(eq=False, repr=False, kw_only=True)
+class TransductiveDriftSVM(SVMLearner):
     """A :class:`DriftSVM` that also learns from unlabelled rows, and from stale ones (section 4.4).
 
     The strategy weights the labelled rows, with inductive SVMs. A second window then says which
@@ -65,40 +64,11 @@ class TransductiveDriftSVM(DriftSVM):
     True
     """
 
-    def __init__(
-        self,
-        strategy: str | Strategy = "adaptive_window",
-        C: float = 1000.0,
-        solver: str = "auto",
-        *,
-        C_unlabeled: float | None = None,
-        unlabeled_window: str | int = "adaptive",
-        growth: float = 3.0,
-        n_components: int = 10,
-        estimate: str = "xi_alpha",
-        rho: float = 1.0,
-        max_batches: int | None = None,
-        vectorizer: LtcVectorizer | None = None,
-        columns: Mapping[str, str] | None = None,
-        encoder: Any = None,
-        batch_size: int | None = None,
-    ):
-        self.strategy = strategy
-        self.C = C
-        self.solver = solver
-        self.C_unlabeled = C_unlabeled
-        self.unlabeled_window = unlabeled_window
-        self.growth = growth
-        self.n_components = n_components
-        self.estimate = estimate
-        self.rho = rho
-        self.max_batches = max_batches
-        self.vectorizer = vectorizer
-        self.columns = columns
-        self.encoder = encoder
-        self.batch_size = batch_size
+    C_unlabeled: float | None = None
+    unlabeled_window: str | int = "adaptive"
+    growth: float = 3.0
+    n_components: int = 10
 
-    @all_or_nothing
     def partial_fit(
         self,
         X: Any,
@@ -110,20 +80,7 @@ class TransductiveDriftSVM(DriftSVM):
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn one batch: one or more labelled texts or rows X, and any without a label."""
-        self._check_settings()
-        before = dict(vars(self))
-        parts = [new := self._examples(X, y, classes, batch, sample_weight)]
-        if has_rows(X_unlabeled):
-            rows = self._encoded(X_unlabeled)
-            parts += [
-                Examples(rows, new.labels[:1].repeat(rows.size), np.zeros(rows.size), new.batch)
-            ]
-        if self._remember(*parts) is None:
-            return self._too_late(new, before)
-        labeled = _labeled_part(self._store_, self.n_components)
-        self.batch_weights_, _ = self._choose(labeled, self._history)
-        self._fit_rule()
-        return self
+        return self._partial_fit(X, y, classes, batch, sample_weight, unlabeled=X_unlabeled)
 
     def transduce(self, X: Any) -> np.ndarray:
         """Label the rows of a new batch jointly, as the paper does, and leave the model as it is.
@@ -148,6 +105,18 @@ class TransductiveDriftSVM(DriftSVM):
             check_choice("unlabeled_window", self.unlabeled_window, ("adaptive", "all", "labeled"))
         else:
             check_integer("unlabeled_window", self.unlabeled_window, minimum=0)
+
+    def _learn_batch(self, new: Examples, X: Any, unlabeled: Any = None) -> bool:
+        if not has_rows(unlabeled):
+            return super()._learn_batch(new, X)
+        rows = self._encoded(unlabeled)
+        more = Examples(rows, new.labels[:1].repeat(rows.size), np.zeros(rows.size), new.batch)
+        return super()._learn_batch(new, X, more)
+
+    def _refit(self, X: Any, order: np.ndarray) -> None:
+        labeled = _labeled_part(self._store_, self.n_components)
+        self.batch_weights_, _ = self._choose(labeled, self._history)
+        self._fit_rule()
 
     def _fit_rule(self) -> None:
         """Find the w and b that ``predict`` uses."""

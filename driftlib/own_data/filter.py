@@ -8,21 +8,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from filelock import FileLock
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from driftlib._rows import encoders
-from driftlib._rows.columns import joined_texts
-from driftlib._rows.encoders import take
+from driftlib._rows.encoders import stacked, take
+from driftlib._rows.schema import joined_texts
 from driftlib._utils.cells import counted, listing, quoted
+from driftlib._utils.checks import check_choice
 from driftlib._utils.progress import progress_bar
-from driftlib._utils.validation import check_choice
 from driftlib.learners.base import BatchLearner, ForgottenBatchWarning
 from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.learners.drift_svm import DriftSVM
+from driftlib.own_data.files.layout import Layout
 from driftlib.own_data.files.reader import read_stream
-from driftlib.own_data.layout import Layout
+from driftlib.own_data.files.times import sort_by_time
 from driftlib.own_data.line_up import TRAINABLE, check_size, svm_settings
 from driftlib.own_data.schedule import Ledger, Schedule, far_future, fingerprints
 from driftlib.saving import load, save
@@ -47,7 +47,7 @@ class Filter:
             )
         if (source := getattr(model, "_source_", None)) is None:
             schedule = Schedule(batch_size=model.batch_size)
-            return cls(model, Layout.of_model(model), schedule, Ledger())
+            return cls(model, _layout_of(model), schedule, Ledger())
         try:
             layout, schedule = Layout(**source["layout"]), Schedule(**source["schedule"])
             return cls(model, layout, schedule, Ledger(**source["ledger"]))
@@ -57,18 +57,25 @@ class Filter:
             ) from None
 
     def save(self, path: Path) -> None:
-        parts: dict[str, Any] = {
-            "layout": self.layout,
-            "schedule": self.schedule,
-            "ledger": self.ledger,
-        }
+        parts = {name: part for name, part in vars(self).items() if name != "model"}
         self.model._source_ = {name: asdict(part) for name, part in parts.items()}
         save(self.model, path)
 
     def as_learned(self, X: Any) -> Any:
         """Return a file's inputs as the model takes them: in Python it may have had bare texts."""
-        took_table = isinstance(getattr(self.model, "_encoder_", None), encoders.Table | None)
+        took_table = isinstance(getattr(self.model, "_encoder_", None), encoders.Frames | None)
         return joined_texts(X) if isinstance(X, pd.DataFrame) and not took_table else X
+
+
+def _layout_of(model: BatchLearner) -> Layout:
+    """Describe what a model has learned in Python."""
+    if isinstance(encoder := model._encoder_, encoders.Matrix):
+        raise ValueError(
+            "This model learned a matrix, whose columns cannot be matched with a file's. "
+            "Train it with 'driftlib train', or on a DataFrame."
+        )
+    used = {name: kind for name, kind in getattr(encoder, "kinds", {}).items() if kind != "ignore"}
+    return Layout(inputs=[*used], kinds=[None if it == "blank" else it for it in used.values()])
 
 
 def lock(path: Path) -> FileLock:
@@ -96,10 +103,17 @@ def train(
     with lock(path):
         _check_replaceable(path)
         stream = read_stream(file, encode=False, scale=False, **options)
-        layout, notes = Layout.of_stream(stream, options), stream.notes
-        parts = [batch.X for batch in stream]
-        X = layout.shrunk(sparse.vstack(parts)) if layout.sparse_names else pd.concat(parts)
-        y = np.concatenate([batch.y for batch in stream])
+        layout, notes = stream.layout, stream.notes
+        X, y, _ = map(stacked, zip(*stream, strict=True))
+        if layout.sparse_names and layout.inputs:
+            raise ValueError(
+                "A model takes a sparse file's numbers or its other columns "
+                f"({listing(layout.inputs)}), but not both. Save the file in a dense form, or "
+                "name the others in --columns."
+            )
+        if layout.sparse_names:
+            layout.sparse_sizes = np.maximum(abs(X).max(axis=0).toarray().ravel(), 1).tolist()
+            X = layout.shrunk(X)
         rows = np.flatnonzero(~pd.isna(y))
         classes = np.unique(y[rows].tolist())
         check_size(stream, len(classes))
@@ -115,8 +129,8 @@ def train(
             C, max_batches = usual_C if C is None else C, max_batches or memory
             model = DriftSVM(learner, C, max_batches=max_batches, columns=columns)
         _check_classes(model, classes)
-        times = None if stream.time is None else stream._findings.times
-        schedule = Schedule.beginning(times, options.get("every"), stream._findings.batch_size)
+        times = None if stream.time is None else stream.times
+        schedule = Schedule.beginning(times, options.get("every"), stream.batch_size)
         batches = schedule.assign(times, len(y), next_batch=0)
         if times is not None and schedule.has_dates and times[-1] > far_future():
             notes.append(f"Warning: a row is dated {times[-1]}. Updates before then count as late.")
@@ -142,7 +156,9 @@ def update(
         table = layout.open(file, *filter(None, [layout.label, layout.time]))
         if not len(table.lines):
             return f"{file.name} has no rows. {unchanged}", table.notes
-        times = layout.sort(table, saved.schedule.every)
+        times = None
+        if layout.time is not None:
+            times = sort_by_time(table, table.find(layout.time), saved.schedule.every)
         y = layout.read_labels(table, saved.model.classes_.tolist())
         X, rows = layout.read_inputs(table), np.flatnonzero(~pd.isna(y))
         if not len(rows):

@@ -1,6 +1,6 @@
 """The learners that compete on a user's stream, set so that a long one finishes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.utils import Tags
 
 from driftlib._utils.cells import quoted
-from driftlib._utils.validation import check_choice
+from driftlib._utils.checks import check_choice
 from driftlib.adacc import ADACC
 from driftlib.learners.drift_svm import DriftSVM
 from driftlib.own_data.files.reader import FileStream
@@ -89,27 +89,22 @@ def rivals(
     learners = {name: model for name, model in (binary | general).items() if name in wanted}
 
     notes = []
-    too_wide = len(stream.feature_names) > _MOST_ADACC_COLUMNS
-    for unfit, applies, note in [
-        (
-            binary,
-            n_classes > 2,
-            f"The SVM strategies and ADACC take two classes, not {n_classes}; "
-            "--positive picks one against the rest.",
-        ),
-        (
-            STRATEGIES,
-            sizes.max() > _LARGEST_SVM_BATCH,
-            f"The SVM strategies are left out, as a batch has over {_LARGEST_SVM_BATCH:,} labels.",
-        ),
-        (["ADACC"], too_wide, f"ADACC is left out: over {_MOST_ADACC_COLUMNS:,} columns."),
-    ]:
-        if applies and set(unfit) & set(learners):
-            learners = {name: model for name, model in learners.items() if name not in unfit}
-            notes.append(note)
+
+    def leave_out(unfit: Collection[str], why: str) -> None:
+        if [learners.pop(name) for name in unfit if name in learners]:
+            notes.append(why)
+
+    if n_classes > 2:
+        why = f"The SVM strategies and ADACC take two classes, not {n_classes}"
+        leave_out(binary, f"{why}; --positive picks one against the rest.")
+    if sizes.max() > _LARGEST_SVM_BATCH:
+        why = f"a batch has over {_LARGEST_SVM_BATCH:,} labels"
+        leave_out(STRATEGIES, f"The SVM strategies are left out, as {why}.")
+    if len(stream.feature_names) > _MOST_ADACC_COLUMNS:
+        leave_out(["ADACC"], f"ADACC is left out: over {_MOST_ADACC_COLUMNS:,} columns.")
     if set(STRATEGIES) & set(learners):
         limit = f", and even full_memory keeps only the last {memory} batches"
-        notes.append(f"The SVM strategies use C = {C:g}{limit * (memory < len(sizes) - 1)}.")
+        notes.append(f"The SVM strategies use C = {C:g}{limit if memory < len(sizes) - 1 else ''}.")
     if "ADACC" in learners:
         notes.append("ADACC runs with driftlib's preset 'strong', not with the paper's settings.")
     return learners | {name: Blind(name) for name in BASELINES}, notes

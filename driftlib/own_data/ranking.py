@@ -1,17 +1,14 @@
 """Rank learners on a single stream, and say which differences may be chance."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
 from driftlib._utils.cells import quoted
 from driftlib.evaluation import Result
 from driftlib.evaluation.result import METRICS, Scored
-from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.own_data.line_up import BASELINES, TRAINED_ONCE, full_name
 
 _STRETCHES = 10
@@ -33,7 +30,7 @@ class Classes(NamedTuple):
 
 def choose_classes(result: Result, about: Any = None) -> Classes:
     """Find the rarest class among the scored rows. In a tie, the positive one counts as that."""
-    rows = next(iter(result._scored.values()))
+    rows = next(iter(result.scored.values()))
     counts = pd.Series(rows.truth).value_counts().sort_index()
     sizes = dict(zip(rows.classes[counts.index].tolist(), counts, strict=True))
     rare = min(sizes, key=lambda label: (sizes[label], label != rows.positive))
@@ -57,7 +54,7 @@ def rank(result: Result, classes: Classes, metric: str = "error") -> pd.DataFram
     table["margin"] = errors.sub(errors[table.index[0]], axis=0).apply(margin, sizes=sizes)
     table = table[["error", "spread", "behind", "margin", "recall", "precision"]].copy()
 
-    scored = {learner: rows for (_, learner, _), rows in result._scored.items()}
+    scored = {learner: rows for (_, learner, _), rows in result.scored.items()}
     for name in ("recall", "precision"):
         table[f"rare_{name}"] = [scored[it].metric(name, classes.rare) for it in table.index]
     for name in METRICS:
@@ -154,26 +151,6 @@ def _without_each_stretch(rows: Scored, metric: str, label: Any) -> np.ndarray:
     stretch = stretches(len(batches))[batch]
     left_out = np.unique(stretch) if len(batches) > 1 else ()
     return np.array([rows.only(stretch != it).metric(metric, label) for it in left_out])
-
-
-class Frozen(BaseEstimator):
-    """DriftClassifier without ``partial_fit``, so that ``evaluate`` trains it only once."""
-
-    def fit(self, X: Any, y: np.ndarray) -> Self:
-        self.model_ = DriftClassifier().fit(X, y)
-        self.classes_ = self.model_.classes_
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.model_.predict(X)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self.model_.predict_proba(X)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        return tags
 
 
 def cost_of_drift(result: Result) -> str:

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from driftlib._utils.cells import clean, key
-from driftlib.own_data.files.times import PERIODS, lacks_year
+from driftlib.own_data.files.options import PERIODS
+from driftlib.own_data.files.times import lacks_year
 
 _YEAR = pd.Timedelta(days=366)
 

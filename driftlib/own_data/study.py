@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
 
 from driftlib._utils.cells import counted, listing, quoted
-from driftlib._utils.validation import check_choice, check_integer
+from driftlib._utils.checks import check_choice, check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.own_data.files.reader import FileStream
@@ -21,7 +22,6 @@ from driftlib.own_data.line_up import TRAINED_ONCE, check_size, full_name, rival
 from driftlib.own_data.ranking import (
     WORDS,
     Classes,
-    Frozen,
     choose_classes,
     cost_of_drift,
     for_reading,
@@ -46,15 +46,17 @@ class Study:
     stream: FileStream
     result: Result
     scores: pd.DataFrame
-    changes: pd.DataFrame
-    starts: list[str]  # of the batches
-    facts: dict[str, str]
     notes: list[str]
-    metric: str = "error"
-    classes: Classes = Classes()
-    drifts_constantly: bool = False
-    cost_of_drift: str = ""
+    metric: str
+    classes: Classes
     STRONG_EVIDENCE: ClassVar[int] = 15  # a change is reported from 6
+
+    def __post_init__(self) -> None:
+        [model] = self.result.learners["DriftClassifier"]
+        self.starts = _starts(self.stream)  # of the batches
+        self.changes = _change_table(model, self.stream, self.starts)
+        self.facts = _facts(self.stream, self.classes, self.result)
+        self.drifts_constantly = model.drifts_constantly_
 
     @property
     def verdict(self) -> str:
@@ -66,7 +68,7 @@ class Study:
                 f"Error says little about the rare class, of which {learner} finds {found:.1%}; "
                 "the metric f1 or average_precision (--metric) ranks by it."
             )
-        sentences += filter(None, [self.cost_of_drift])
+        sentences.append(cost_of_drift(self.result))
         if self.drifts_constantly:
             sentences.append("The stream drifts all the time, so single changes mean little.")
         return " ".join(sentences)
@@ -82,7 +84,7 @@ class Study:
 
     @property
     def legend(self) -> str:
-        spread = "spread: standard deviation over batches. " * (self.metric == "error")
+        spread = "spread: standard deviation over batches. " if self.metric == "error" else ""
         return f"{spread}behind: distance to the best {WORDS[self.metric]}, ± margin at 95%."
 
     @classmethod
@@ -190,11 +192,12 @@ def study(
             "Pass a smaller --batch-size or a shorter --every."
         )
     others, notes = rivals(stream, len(counts), learners, seed)
-    others[TRAINED_ONCE] = Frozen()
+    kinds = stream.columns if isinstance(stream[0].X, pd.DataFrame) else None
+    others[TRAINED_ONCE] = make_pipeline(DriftClassifier(columns=kinds))  # it has no partial_fit
     if taken := {"DriftClassifier", *others} & {*(own or ())}:
         raise ValueError(f"A learner is already called {listing(taken)}; give yours another name.")
     others |= own or {}
-    starts, positive = _starts(stream), max(counts.index.tolist())  # True, 1 or "yes"
+    positive = max(counts.index.tolist())  # True, 1 or "yes"
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         result = evaluate(
@@ -206,29 +209,13 @@ def study(
             keep_learners=True,
             keep_scores=True,
         )
-    [model] = result.learners["DriftClassifier"]
-    changes = change_table(model, stream, starts)
     if label_delay:
         notes.append(f"Labels arrive {counted(label_delay, 'batch')} late.")
     notes += dict.fromkeys(f"A learner warned: {warning.message}" for warning in caught)
     classes = choose_classes(result, about)
     scores = rank(result, classes, metric)
     notes += _runs_of_labels(labels, counts, scores["error"].min())
-    facts, notes = _facts(stream, counts, classes, result), [*stream.notes, *notes]
-    drifts = bool(getattr(model, "drifts_constantly_", False))
-    return Study(
-        stream,
-        result,
-        scores,
-        changes,
-        starts,
-        facts,
-        notes,
-        metric=metric,
-        classes=classes,
-        drifts_constantly=drifts,
-        cost_of_drift=cost_of_drift(result),
-    )
+    return Study(stream, result, scores, [*stream.notes, *notes], metric, classes)
 
 
 def _runs_of_labels(labels: np.ndarray, counts: pd.Series, best_error: float) -> list[str]:
@@ -244,18 +231,19 @@ def _runs_of_labels(labels: np.ndarray, counts: pd.Series, best_error: float) ->
     ]
 
 
-def _facts(
-    stream: FileStream, counts: pd.Series, classes: Classes, result: Result
-) -> dict[str, str]:
+def _facts(stream: FileStream, classes: Classes, result: Result) -> dict[str, str]:
+    counts = pd.Series([label for _, y, told in stream for label in y[told]]).value_counts()
     rows = sum(len(batch.y) for batch in stream)
     scored = result.batches.groupby("batch")["size"].first().sum()
     shares = [f"{quoted(name)} {count / counts.sum():.1%}" for name, count in counts[:6].items()]
+    if len(counts) > len(shares):
+        shares.append("…")
     kinds = pd.Series(stream.columns)
     return {
         "File": stream.name,
         "Rows": f"{rows:,} in {len(stream):,} batches; {scored:,} scored, as the first labels "
         "only train",
-        "Label": f"{quoted(stream.label)} with {', '.join(shares)}{', …' * (len(counts) > 6)}; "
+        "Label": f"{quoted(stream.label)} with {', '.join(shares)}; "
         f"F1 and average precision are for {quoted(classes.about)}; a word or column that gained "
         f"weight in a change now speaks more for {quoted(classes.positive)}",
         "Inputs": "; ".join(
@@ -279,7 +267,7 @@ def _wrapped(lines: list[str]) -> str:
     return "\n".join(map(wrapper.fill, lines))
 
 
-def change_table(model: DriftClassifier, stream: FileStream, starts: list[str]) -> pd.DataFrame:
+def _change_table(model: DriftClassifier, stream: FileStream, starts: list[str]) -> pd.DataFrame:
     """Return a row per change, numbered by the stream's batches, unlabelled ones included."""
     learned = [index for index, batch in enumerate(stream) if batch.labeled.any()]
 
@@ -290,18 +278,11 @@ def change_table(model: DriftClassifier, stream: FileStream, starts: list[str]) 
             for feature, label, _ in moved[:_SHOWN_FEATURES]
         )
 
-    rows = [
-        (
-            learned[change.batch],
-            starts[learned[change.batch]],
-            "new concept"
-            if (back := change.returns_to) is None
-            else f"return to batch {learned[back]}",
-            change.evidence,
-            names(change.gained),
-            names(change.lost),
-        )
-        for change in model.changes_
-    ]
+    rows = []
+    for change in model.changes_:
+        batch, back = learned[change.batch], change.returns_to
+        concept = "new concept" if back is None else f"return to batch {learned[back]}"
+        moved = names(change.gained), names(change.lost)
+        rows.append((batch, starts[batch], concept, change.evidence, *moved))
     table = pd.DataFrame(rows, columns=["batch", "start", "concept", "evidence", "gained", "lost"])
     return table.astype({"batch": int, "evidence": float})

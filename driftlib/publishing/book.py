@@ -15,6 +15,7 @@ import nbformat
 import yaml
 from joblib import cpu_count
 
+from driftlib._utils.checks import unknown
 from driftlib._utils.resources import ROOT
 from driftlib.publishing import figures, notebook, provenance
 from driftlib.publishing.parameters import declared
@@ -72,7 +73,7 @@ def _find(name: str, root: Path) -> str:
     pages = {path.stem: f"book/{path.stem}" for path in sorted((root / "book").glob("*.md"))}
     pages |= {stem: f"notebooks/{stem}" for stem in notebook.chapters(root)}
     if Path(name).stem not in pages:
-        raise notebook.unknown("chapter", name, list(pages))
+        raise unknown("chapter", name, list(pages))
     return pages[Path(name).stem]
 
 

@@ -1,15 +1,18 @@
-"""The files of a figure: a PNG, an SVG to download, and a narrow PNG for phones."""
+"""The forms of a figure: a PNG, an SVG to download, a narrow PNG for phones; or interactive."""
 
 import io
+import json
 import warnings
 from base64 import b64decode, b64encode
 from copy import deepcopy
 from html import escape
 from itertools import pairwise
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+from IPython.display import HTML
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -161,3 +164,11 @@ def _move_above(legend: Legend) -> float:
     else:
         owner.legend(handles, labels, loc="outside upper center", **look)
     return 0.2 * n_rows
+
+
+def interactive(template: str, data: dict[str, Any]) -> HTML:
+    """Put the data in a template of this folder, after what all such figures share."""
+    files = (Path(__file__).with_name(name) for name in ("interactive.html", template))
+    markup = "".join(file.read_text(encoding="utf-8") for file in files)
+    compact = json.dumps(data, separators=(",", ":"))
+    return HTML(markup.replace("DATA", compact.replace("<", r"\u003c")))

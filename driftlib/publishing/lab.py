@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
+from driftlib._utils.checks import unknown
 from driftlib._utils.resources import INSTALLED, ROOT
 from driftlib.publishing import notebook
 
@@ -25,7 +26,7 @@ def open_lab(chapter: str, folder: Path | None, port: int | None, browser: bool)
     known = notebook.chapters() | notebook.chapters(home)
     name = Path(chapter).name.removesuffix(".ipynb")
     if name not in known:
-        raise notebook.unknown("chapter", chapter, list(known))
+        raise unknown("chapter", chapter, list(known))
     from jupyterlab.labapp import LabApp
 
     if home != ROOT:

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from difflib import get_close_matches
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +21,7 @@ from nbformat import NotebookNode
 from papermill.engines import NotebookExecutionManager
 from traitlets.config import Config
 
+from driftlib._utils.output import replace_file
 from driftlib._utils.progress import PROGRESS
 from driftlib._utils.resources import ROOT
 from driftlib.publishing import provenance
@@ -42,14 +42,6 @@ def chapters(root: Path = ROOT) -> dict[str, Path]:
     return {path.stem: path for path in sorted((root / "notebooks").glob("*.ipynb"))}
 
 
-def unknown(kind: str, name: str, choices: Sequence[str]) -> ValueError:
-    """Return the error for a name that is not among the choices, with the nearest of them."""
-    folded = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(name.lower(), folded, n=1)
-    hint = f" Did you mean {folded[close[0]]!r}?" if close else ""
-    return ValueError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
-
-
 def read(path: Path) -> NotebookNode:
     try:
         notebook = nbformat.read(path, as_version=4)
@@ -59,11 +51,8 @@ def read(path: Path) -> NotebookNode:
 
 
 def write(path: Path, text: str | bytes) -> None:
-    """Write a file whole or not at all, even if the process is killed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(text.encode() if isinstance(text, str) else text)
-    partial.replace(path)
+    replace_file(path, lambda file: file.write(text.encode() if isinstance(text, str) else text))
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
@@ -160,7 +149,9 @@ def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
     """Start this very Python, wherever the user's own "python3" kernel points."""
     launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     variables = dict.fromkeys(_THREAD_LIMITS, "1")
-    watch = f"__import__('importlib').import_module('{__package__}.watch').start({str(reads)!r})"
+    watch = (
+        f"__import__('importlib').import_module('{__package__}.provenance').watch({str(reads)!r})"
+    )
     if downloads := os.environ.get("DRIFTLIB_DATA"):  # the kernel may run in another folder
         variables["DRIFTLIB_DATA"] = os.path.abspath(os.path.expanduser(downloads))
 

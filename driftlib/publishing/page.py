@@ -9,7 +9,8 @@ import inspect
 import json
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import astuple
 from html import escape
 from textwrap import dedent
@@ -25,8 +26,6 @@ from driftlib._utils.output import to_csv
 from driftlib._utils.progress import progress_bar
 from driftlib.experiments.verdicts import Interval
 from driftlib.publishing import figures
-
-__all__ = ["figure", "glue", "progress", "results", "say", "source", "table"]
 
 _HIDDEN = "application/papermill.record/"  # MyST-NB's mark for a glued value that is not shown
 # Jupyter would set every cell flush right, sentences too.
@@ -46,6 +45,17 @@ plt.style.use(
         "legend.frameon": False,
     }
 )
+
+
+@contextmanager
+def shown_by(show: Any) -> Iterator[None]:
+    """Within this block, hand each output to a function in place of IPython's ``display``."""
+    global display
+    usual, display = display, show
+    try:
+        yield
+    finally:
+        display = usual
 
 
 def say(text: str) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from driftlib.publishing.notebook import code_cells, unknown
+from driftlib._utils.checks import unknown
+from driftlib.publishing.notebook import code_cells
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXPECTED = {

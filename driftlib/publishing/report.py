@@ -1,16 +1,14 @@
 """The chapter "Your own data", showing the study of a user's file as one self-contained page."""
 
-import pickle
-from collections.abc import Iterator
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 from markdown_it import MarkdownIt
-from nbformat import NotebookNode
 
 from driftlib.own_data.study import Study
 from driftlib.publishing import notebook
+from driftlib.publishing import page as chapter_page
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -60,32 +58,24 @@ def check_page(source: Path, page: Path) -> None:
 
 def write_report(found: Study, page: Path) -> None:
     """Have the chapter present a finished study, in place of the one that it would make."""
-    chapter = notebook.read(notebook.chapters()["own_data"])
-    [cell] = [cell for cell in chapter.cells if "study" in cell.metadata.get("tags", [])]
-    with TemporaryDirectory(prefix="driftlib-") as scratch:
-        handed = Path(scratch, "study.pickle")
-        handed.write_bytes(pickle.dumps(found))
-        cell.source = f"found, own = pd.read_pickle({str(handed)!r}), {{}}"
-        executed = notebook.execute(chapter)
-    if error := executed.metadata.driftlib["error"]:
-        raise ChildProcessError(error)
+    markdown, parts = MarkdownIt("commonmark", {"html": False}), []
+    names = {"found": found, "own": {}}  # in place of the cell that makes the study
+
+    def collect(bundle: dict[str, str], **_: Any) -> None:
+        parts.append(bundle.get("text/html") or markdown.render(bundle.get("text/markdown", "")))
+
+    with chapter_page.shown_by(collect):
+        for cell in notebook.read(notebook.chapters()["own_data"]).cells:
+            if {"book-only", "setup", "study"} & {*cell.metadata.get("tags", [])}:
+                continue
+            if cell.cell_type == "markdown":
+                parts.append(markdown.render(cell.source))
+            else:
+                exec(cell.source, names)
     title = escape(f"Concept drift in {found.stream.name}".encode(errors="replace").decode())
     labels = "\n".join(
         f'  #table-own-data-changes td:nth-child({at})::before {{ content: "{name}: "; '
         "font-weight: bold }"
         for at, name in enumerate(found.changes, 1)
     )
-    notebook.write(page, _PAGE.format(title=title, labels=labels, body="\n".join(_parts(executed))))
-
-
-def _parts(executed: NotebookNode) -> Iterator[str]:
-    """Yield the HTML of the prose, figures and tables, without the code."""
-    markdown = MarkdownIt("commonmark", {"html": False})
-    for cell in executed.cells:
-        if "book-only" in cell.metadata.get("tags", []):
-            continue
-        if cell.cell_type == "markdown":
-            yield markdown.render(cell.source)
-        for output in cell.get("outputs", []):
-            if "driftlib" in output.get("metadata", {}):
-                yield output.data.get("text/html") or markdown.render(output.data["text/markdown"])
+    notebook.write(page, _PAGE.format(title=title, labels=labels, body="\n".join(parts)))

@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from nbformat import NotebookNode
 from tqdm import tqdm
 
+from driftlib._utils.checks import unknown
 from driftlib._utils.output import to_csv
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.lab import working_folder
@@ -49,7 +50,7 @@ def sweep(
     source = notebook.read(path)
     grid = parse_grid(settings, source)
     with _alone_in(out):
-        return _run(path, source, grid, out, jobs=jobs, scheduler=scheduler, y=y, force=force)
+        return _run(path, source, grid, out, jobs, scheduler, y, force)
 
 
 def _run(
@@ -57,7 +58,6 @@ def _run(
     source: NotebookNode,
     grid: dict[str, list[Any]],
     out: Path,
-    *,
     jobs: int | None,
     scheduler: str | None,
     y: str | None,
@@ -146,7 +146,7 @@ def _locate(name: str) -> Path:
         return Path(name)
     if Path(name).suffix or Path(name).name != name:
         raise ValueError(f"There is no file {name}; give a notebook's path or a chapter's name.")
-    raise notebook.unknown("chapter", name, list(chapters))
+    raise unknown("chapter", name, list(chapters))
 
 
 @contextmanager
@@ -178,7 +178,7 @@ def _check_y(y: str, executed: NotebookNode) -> bool:
     if y.removesuffix("_result") in numbers or y in numbers:
         return True
     if get_close_matches(y.lower(), [name.lower() for name in numbers], cutoff=0.75):
-        raise notebook.unknown("numeric column", y, numbers)
+        raise unknown("numeric column", y, numbers)
     return False
 
 

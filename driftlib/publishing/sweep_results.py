@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
-from driftlib.publishing.notebook import unknown
+from driftlib._utils.checks import unknown
 
 _MOST_PANELS = 12
 _MOST_LINES = 12

@@ -1,13 +1,28 @@
-"""Save an estimator as data, and load it without running code."""
+"""Save an estimator as data, and load it without running code.
+
+An estimator becomes a record of its type, its parameters and what it has learned. The names of
+types and fields are the file format. A release may add a field, if it can do without it when
+reading, or else raises ``container.VERSION`` and converts older records, as ``version1`` does.
+"""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from driftlib.saving import container, records
-from driftlib.saving.parameters import UnknownError
+import driftlib
+from driftlib.saving import adacc, container, drift_classifier, fields, learners, version1
 
-__all__ = ["load", "save"]
+_ESTIMATORS: dict[str, tuple[Any, Any]] = {
+    "LtcVectorizer": (learners.write_vectorizer, learners.read_vectorizer),
+    "WeightedSVM": (learners.write_weighted, learners.read_weighted),
+    "TransductiveSVM": (learners.write_weighted, learners.read_weighted),
+    "DriftSVM": (learners.write_drift, learners.read_drift),
+    "TransductiveDriftSVM": (learners.write_drift, learners.read_drift),
+    "TopicDriftSVM": (learners.write_drift, learners.read_drift),
+    "ADACC": (adacc.write, adacc.read),
+    "DriftClassifier": (drift_classifier.write, drift_classifier.read),
+}
+_MISFITS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -31,7 +46,15 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ...     print(load(f"{folder}/model.driftlib").predict([[0.9]]))
     ['yes']
     """
-    container.write(records.describe(model), Path(path).expanduser())
+    name = type(model).__name__
+    if name not in _ESTIMATORS or type(model) is not getattr(driftlib, name):
+        raise fields.refusal(f"An object of type {name}")
+    record = {"type": name, "parameters": fields.write_parameters(model), "learned": None}
+    if hasattr(model, "classes_") or hasattr(model, "vocabulary_"):
+        record["learned"] = _ESTIMATORS[name][0](model)
+    if hasattr(model, "_source_"):  # how the commands read the user's file
+        record["source"] = fields.write_value("source", model._source_)
+    container.write(record, Path(path).expanduser())
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -45,17 +68,18 @@ def load(path: str | os.PathLike[str]) -> Any:
     path = Path(path).expanduser()
     record, version = container.read(path)
     try:
-        return records.rebuild(record, version)
-    except UnknownError as error:
+        record = version1.converted(record) if version == 1 else record
+        if (name := record["type"]) not in _ESTIMATORS:
+            raise fields.UnknownError(f"a {name!r}")
+        model = fields.construct(getattr(driftlib, name), record["parameters"])
+        if record["learned"] is not None:
+            _ESTIMATORS[name][1](model, record["learned"])
+        if "source" in record:
+            model._source_ = fields.read_value(record["source"])
+    except fields.UnknownError as what:
         raise ValueError(
-            f"{path} holds {error}, unknown to this release. Upgrade driftlib."
+            f"{path} holds {what}, unknown to this release. Upgrade driftlib."
         ) from None
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as e:
-        raise container.damaged(path, e) from e
+    except _MISFITS as error:
+        raise container.damaged(path, error) from error
+    return model

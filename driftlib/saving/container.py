@@ -66,7 +66,11 @@ def read(path: Path) -> tuple[dict[str, Any], int]:
                 document = json.loads(archive.read(_DOCUMENT))
                 if not isinstance(document, dict) or document.get("format") != FORMAT:
                     raise foreign
-                _check_version(document, path)
+                if document["version"] > VERSION:
+                    raise ValueError(
+                        f"{path} has format version {document['version']}, and this release reads "
+                        f"up to version {VERSION}. Upgrade driftlib."
+                    )
                 return _with_arrays(document["model"], archive), document["version"]
         except _DAMAGE as error:
             raise damaged(path, error) from error
@@ -80,15 +84,6 @@ _DAMAGE = (
 
 def damaged(path: Path, cause: Exception) -> ValueError:
     return ValueError(f"{path} is cut off or damaged ({cause}). Copy or save it again.")
-
-
-def _check_version(document: dict[str, Any], path: Path) -> None:
-    if document["version"] > VERSION:
-        raise ValueError(
-            f"{path} has format version {document['version']}, from driftlib "
-            f"{document.get('written_by')}; this one reads up to version {VERSION}. "
-            "Upgrade driftlib."
-        )
 
 
 def _with_arrays(node: Any, archive: zipfile.ZipFile) -> Any:

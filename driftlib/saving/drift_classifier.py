@@ -1,25 +1,25 @@
 """The record of DriftClassifier: what it remembers, what it has concluded, and how it predicts."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from driftlib._rows.scales import SparseScales
+from driftlib._rows.scaler import Scaler
 from driftlib._rows.store import Blocks
 from driftlib.learners.drift_classifier import Change, DriftClassifier
 from driftlib.learners.drift_classifier.features import Features, Part
-from driftlib.learners.drift_classifier.local import Known, LocalVoters
-from driftlib.learners.drift_classifier.trees import Forest
+from driftlib.learners.drift_classifier.local import Forest, Known, LocalVoters
 from driftlib.learners.drift_classifier.vote import Blend, Vote
-from driftlib.saving import batch_learner
 from driftlib.saving.fields import Record, numbers, require
+from driftlib.saving.learners import read_learner, write_learner
 
 
 def write(model: DriftClassifier) -> Record:
-    return batch_learner.write(model) | {
+    return write_learner(model) | {
         "segments": {"starts": model._starts_, "evidence": model._evidence_},
         "batch_weights": model.batch_weights_,
-        "changes": [_write_change(change, model.classes_.tolist()) for change in model.changes_],
+        "changes": [_relabelled(vars(it), model.classes_.tolist().index) for it in model.changes_],
         "features": [_write_part(part) for part in model._features_.parts],
         "voters": {"weights": model._voters_, "errors": model._vote_.errors},
         "alphas": model._alphas_,
@@ -28,18 +28,18 @@ def write(model: DriftClassifier) -> Record:
         "residual_products": model._blend_.products,
         "row_losses": model._losses_,
         "left_out": model._left_out_,
-        "unrest": model._unrest_,
+        "unrest": model._drift_rate_,
     }
 
 
 def read(model: DriftClassifier, record: Record) -> None:
-    batch_learner.read(model, record)
+    read_learner(model, record)
     store = model._store_
     model._starts_ = starts = numbers(record["segments"]["starts"], None, dtype=np.int64)
     require(len(starts) and (np.diff(starts) > 0).all(), "the segments")
     model._evidence_ = numbers(record["segments"]["evidence"], len(starts))
     model.batch_weights_ = numbers(record["batch_weights"], store.next_batch)
-    model.changes_ = [_read_change(item, model.classes_.tolist()) for item in record["changes"]]
+    model.changes_ = [Change(**_relabelled(it, model.classes_.item)) for it in record["changes"]]
 
     model._features_ = Features(parts=[_read_part(item) for item in record["features"]])
     vectors = model._features_.transform(store.rows.blocks())
@@ -62,16 +62,12 @@ def read(model: DriftClassifier, record: Record) -> None:
     model._losses_ = np.array(record["row_losses"], dtype=np.float64)
     require(model._losses_.shape == store.batches.shape, "the losses")
     model._left_out_ = numbers(record["left_out"], len(store.batches), dtype=bool)
-    model._unrest_ = float(record["unrest"])
+    model._drift_rate_ = float(record["unrest"])
 
 
 def _write_local(local: LocalVoters) -> Record:
-    return {
-        "n_rows": len(local.known.codes),
-        "present": local.present._asdict(),
-        "timed": local.timed._asdict(),
-        "relevance": local.relevance,
-    }
+    forests = {"present": local.present._asdict(), "timed": local.timed._asdict()}
+    return forests | {"n_rows": len(local.known.codes), "relevance": local.relevance}
 
 
 def _read_local(record: Record, known: Known, n_classes: int) -> LocalVoters:
@@ -99,11 +95,11 @@ def _write_part(part: Part) -> Record:
     return {
         "sources": part.sources,
         "wide": part.is_wide,
-        "columns": part.scales.columns,
-        "centred": part.scales.centred,
-        "centre": part.scales.centre,
-        "scale": part.scales.scale,
-        "idf": part.scales.idf,
+        "columns": part.columns,
+        "centred": part.scaler.centre != 0,
+        "centre": part.scaler.centre,
+        "scale": part.scaler.scale,
+        "idf": part.idf,
         "basis": part.basis,
     }
 
@@ -112,34 +108,19 @@ def _read_part(record: Record) -> Part:
     sources, n_columns = tuple(record["sources"]), len(record["columns"])
     require(set(sources) <= set(Blocks._fields), "the features")
     n_scaled = 0 if sources == ("words",) else n_columns
-    scales = SparseScales(
+    return Part(
+        sources,
+        is_wide=bool(record["wide"]),
         columns=numbers(record["columns"], n_columns, dtype=record["columns"].dtype),
-        centred=numbers(record["centred"], n_scaled, dtype=bool),
-        centre=numbers(record["centre"], n_scaled),
-        scale=numbers(record["scale"], n_scaled),
         idf=numbers(record["idf"], n_columns),
+        scaler=Scaler(numbers(record["centre"], n_scaled), numbers(record["scale"], n_scaled)),
+        basis=numbers(record["basis"], n_columns, None, dtype=record["basis"].dtype),
     )
-    basis = numbers(record["basis"], n_columns, None, dtype=record["basis"].dtype)
-    return Part(sources=sources, is_wide=bool(record["wide"]), scales=scales, basis=basis)
 
 
-def _write_change(change: Change, classes: list[Any]) -> Record:
-    def moved(items: tuple) -> list[list[Any]]:
-        return [[feature, classes.index(label), shift] for feature, label, shift in items]
-
-    return {
-        "batch": change.batch,
-        "noticed": change.noticed,
-        "returns_to": change.returns_to,
-        "evidence": change.evidence,
-        "gained": moved(change.gained),
-        "lost": moved(change.lost),
+def _relabelled(change: Record, convert: Callable[[Any], Any]) -> Record:
+    """A file has the place of each label among the classes."""
+    return change | {
+        way: tuple((feature, convert(label), shift) for feature, label, shift in change[way])
+        for way in ("gained", "lost")
     }
-
-
-def _read_change(record: Record, classes: list[Any]) -> Change:
-    def moved(items: list) -> tuple:
-        return tuple((feature, classes[label], shift) for feature, label, shift in items)
-
-    when = record["batch"], record["noticed"], record["returns_to"], record["evidence"]
-    return Change(*when, gained=moved(record["gained"]), lost=moved(record["lost"]))

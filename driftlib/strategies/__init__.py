@@ -1,6 +1,6 @@
 """Rules that give each past batch a weight."""
 
-from driftlib._utils.validation import check_choice
+from driftlib._utils.checks import check_choice
 from driftlib.strategies.base import Fit, History, Strategy, best_of
 from driftlib.strategies.selection import (
     AdaptiveWindow,
@@ -15,24 +15,6 @@ from driftlib.strategies.weighting import (
     LocalWeights,
     SigmoidWeights,
 )
-
-__all__ = [
-    "PAPER_STRATEGIES",
-    "STRATEGIES",
-    "AdaptiveWindow",
-    "BatchSelection",
-    "CombinedWeights",
-    "Fit",
-    "FixedWindow",
-    "FullMemory",
-    "GlobalWeights",
-    "History",
-    "LocalWeights",
-    "NoMemory",
-    "SigmoidWeights",
-    "Strategy",
-    "best_of",
-]
 
 #: The built-in strategies by name.
 STRATEGIES: dict[str, type[Strategy]] = {

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from driftlib._rows.store import Rows, Store
+from driftlib._utils.checks import check_choice, check_number
 from driftlib._utils.sharing import digest, shared
-from driftlib._utils.validation import check_choice, check_number
 from driftlib.svm.dual import TOLERANCE, Solution, check_settings, rough_tolerances, solve
 from driftlib.svm.estimates import Estimate, leave_one_out_errors, summarize, xi_alpha_values
 from driftlib.svm.gram import Gram
@@ -31,6 +31,7 @@ class _Solved(NamedTuple):
     solution: Solution
 
 
+@dataclass(eq=False, repr=False)
 class Fit:
     """The SVM that one choice of batch weights gives. :meth:`History.fit` makes it.
 
@@ -39,20 +40,15 @@ class Fit:
     weights : ndarray of shape (n_batches,)
     """
 
-    def __init__(
-        self,
-        weights: np.ndarray,
-        solution: Solution,
-        starts: np.ndarray,
-        estimate: Callable[[Solution], Estimate],
-    ):
-        self.weights = weights
-        self._solution, self._starts, self._estimate = solution, starts, estimate
+    weights: np.ndarray
+    solution: Solution
+    _starts: np.ndarray  # of the batches
+    _estimate: Callable[[Solution], Estimate]
 
     @cached_property
     def estimate(self) -> Estimate:
         """The estimated error, recall and precision on the newest batch."""
-        return self._estimate(self._solution)
+        return self._estimate(self.solution)
 
     @property
     def estimated_error(self) -> float:
@@ -62,7 +58,7 @@ class Fit:
     @cached_property
     def batch_errors(self) -> np.ndarray:
         """The share of each batch's rows that this SVM gets wrong, whatever the batch's weight."""
-        wrong = (self._solution.scores > 0) != (self._solution.y > 0)
+        wrong = (self.solution.scores > 0) != (self.solution.y > 0)
         return np.add.reduceat(wrong, self._starts[:-1], dtype=int) / np.diff(self._starts)
 
 

@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 
-from driftlib._utils.validation import check_integer, check_number
+from driftlib._utils.checks import check_integer, check_number
 from driftlib.strategies.base import History, Strategy, best_of
 
 

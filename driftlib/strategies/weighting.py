@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlib._utils.validation import check_number
+from driftlib._utils.checks import check_number
 from driftlib.strategies.base import History, Strategy, best_of
 
 _RATES = (0.01, 0.1, 0.2, 0.4, 0.6, 1.0, 2.0, 4.0)

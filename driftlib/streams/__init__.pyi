@@ -1,12 +1,12 @@
-from .corpus import Corpus as Corpus
-from .corpus import reuters as reuters
 from .datasets import FileStream as FileStream
 from .datasets import dataset as dataset
 from .datasets import read_stream as read_stream
 from .hyperplanes import HyperplaneStream as HyperplaneStream
 from .hyperplanes import hyperplane as hyperplane
+from .scenarios import Corpus as Corpus
 from .scenarios import Scenario as Scenario
 from .scenarios import TopicStream as TopicStream
+from .scenarios import reuters as reuters
 from .scenarios import scenario as scenario
 from .stream import Batch as Batch
 from .stream import Stream as Stream

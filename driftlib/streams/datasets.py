@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from driftlib._utils.validation import check_choice
+from driftlib._utils.checks import check_choice
 from driftlib.own_data.files.reader import FileStream, read_stream
 
 _HOST = "https://raw.githubusercontent.com/"
@@ -104,9 +104,7 @@ def _fetch(source: _Source) -> Path:
             raise OSError(f"{local} is not the expected file; remove it, or replace it with {url}.")
         return local
 
-    logger = pooch.get_logger()
-    level = logger.level
-    logger.setLevel("WARNING")  # its notice of each download names a folder, and would fill pages
+    pooch.get_logger().setLevel("WARNING")  # its notice of each download would fill pages
     try:
         cache, download = pooch.os_cache("driftlib"), pooch.HTTPDownloader(timeout=_TIMEOUT)
         return Path(pooch.retrieve(url, source.sha256, file_name, cache, downloader=download))
@@ -116,5 +114,3 @@ def _fetch(source: _Source) -> Path:
             f"Could not download {file_name} ({cause}). Save {url} in a folder, "
             "and set DRIFTLIB_DATA to that folder."
         ) from error
-    finally:
-        logger.setLevel(level)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlib._utils.validation import check_choice, check_integer, check_number
+from driftlib._utils.checks import check_choice, check_integer, check_number
 from driftlib.streams.stream import Stream
 
 _DEFAULT_STEPS = {"additive": 0.4, "rotating": 40.0, "random": 1.0}

@@ -1,15 +1,22 @@
-"""A stream: batches of examples in time order."""
+"""A stream: batches of examples in time order, from arrays or from river's pairs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.feature_extraction import DictVectorizer
 
-from driftlib._utils.validation import as_labels, check_integer, check_number
-from driftlib.streams.records import read_records
+from driftlib._rows.schema import is_prose
+from driftlib._utils.checks import check_integer, check_number
+from driftlib._utils.estimators import as_labels
+
+_MOST_UNCOUNTED_ROWS = 1_000_000  # a plain iterator does not say whether it ends
+_KINDS = {"float64": "number", "category": "category", "object": "text"}
+_ADVICE = "Say how many rows to take, as in Stream.from_river(dataset, 500, n_rows=20_000)."
 
 
 class Batch(NamedTuple):
@@ -40,6 +47,9 @@ class Stream(Sequence[Batch]):
         The batches in which the concept differs from the batch before, where that is known.
     name : str
         Streams with one name count as repeated runs of one experiment.
+    columns : dict, optional
+        If the batches are DataFrames, the kind of each column: ``"text"``, ``"number"`` or
+        ``"category"``. ``evaluate`` then encodes them for a learner that cannot.
 
     Examples
     --------
@@ -49,11 +59,15 @@ class Stream(Sequence[Batch]):
     """
 
     def __init__(
-        self, batches: Iterable[tuple], changes: Iterable[int] = (), name: str = "stream"
+        self,
+        batches: Iterable[tuple],
+        changes: Iterable[int] = (),
+        name: str = "stream",
+        columns: dict[str, str] | None = None,
     ) -> None:
         self._batches = [_checked_batch(*batch) for batch in batches]
         self.changes = tuple(int(change) for change in changes)
-        self.name = name
+        self.name, self.columns = name, columns or {}
 
     @classmethod
     def from_arrays(
@@ -110,10 +124,10 @@ class Stream(Sequence[Batch]):
         2   9.0  NaN
         """
         check_integer("batch_size", batch_size, minimum=1)
-        X, y = read_records(dataset, n_rows)
+        X, y, columns = read_records(dataset, n_rows)
         if name is None:
             name = type(dataset).__name__ if hasattr(dataset, "n_samples") else "stream"
-        return cls.from_arrays(X, y, batch_size, changes=changes, name=name)
+        return cls(Stream.from_arrays(X, y, batch_size), changes, name, columns)
 
     def with_labels(self, share: float, seed: int = 0) -> "Stream":
         """Tell the learner only this share of each batch's labels, and at least one.
@@ -128,14 +142,14 @@ class Stream(Sequence[Batch]):
             told = np.zeros(len(y), dtype=bool)
             told[rows[: max(1, round(share * len(rows)))]] = True
             batches.append((X, y, told))
-        return Stream(batches, self.changes, self.name)
+        return Stream(batches, self.changes, self.name, self.columns)
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
             return self._batches[index]
         kept = range(len(self))[index]
         changes = [kept.index(change) for change in self.changes if change in kept[1:]]
-        return Stream(self._batches[index], changes, self.name)
+        return Stream(self._batches[index], changes, self.name, self.columns)
 
     def __iter__(self) -> Iterator[Batch]:
         return iter(self._batches)
@@ -169,3 +183,67 @@ def _checked_batch(X: Any, y: ArrayLike, labeled: ArrayLike | None = None) -> Ba
     if (mask & ~known).any():
         raise ValueError("A row is marked as labelled, but its label is missing.")
     return Batch(X, labels, mask)
+
+
+def read_records(dataset: Any, n_rows: int | None) -> tuple[Any, list[Any], dict[str, str]]:
+    """Return a DataFrame, texts or a sparse matrix; the labels; and the kinds of any columns."""
+    pairs = _pairs(dataset, n_rows)
+    if not pairs:
+        raise ValueError("The dataset has no rows. An iterator such as take(n) works only once.")
+    rows, labels = map(list, zip(*pairs, strict=True))
+    if all(isinstance(row, str) for row in rows):
+        return rows, labels, {}
+    if any(isinstance(row, str) for row in rows):
+        raise ValueError("The dataset mixes bare texts with dicts of features; keep to one kind.")
+    if getattr(dataset, "sparse", False):  # a column for each of its features would fill the memory
+        return DictVectorizer(sort=False).fit_transform(rows), labels, {}
+    frame = pd.DataFrame({name: _typed(column) for name, column in pd.DataFrame(rows).items()})
+    if frame.empty:
+        raise ValueError("The dataset's rows have no features.")
+    kinds = {name: _KINDS[it.name] for name, it in frame.dtypes.items() if it.name in _KINDS}
+    return frame, labels, kinds
+
+
+def _pairs(dataset: Any, n_rows: int | None) -> list[tuple[Any, Any]]:
+    if isinstance(dataset, str) or not isinstance(dataset, Iterable):
+        raise ValueError(
+            f"dataset must yield (features, label) pairs, as river's SEA() does, not {dataset!r}."
+        )
+    if n_rows is not None:
+        check_integer("n_rows", n_rows, minimum=1)
+    elif _is_endless(dataset):
+        raise ValueError(f"{type(dataset).__name__} never ends. {_ADVICE}")
+    counted = n_rows or isinstance(dataset, Sized) or hasattr(dataset, "n_samples")
+    pairs = [*map(_checked_pair, islice(dataset, n_rows if counted else _MOST_UNCOUNTED_ROWS + 1))]
+    if not counted and len(pairs) > _MOST_UNCOUNTED_ROWS:
+        raise ValueError(f"The dataset goes on past {_MOST_UNCOUNTED_ROWS:,} rows. {_ADVICE}")
+    return pairs
+
+
+def _is_endless(dataset: Any) -> bool:
+    """A ConceptDriftStream reports the length of its first stream, but ends with its second."""
+    if hasattr(dataset, "drift_stream") and _is_endless(dataset.drift_stream):
+        return True
+    return getattr(dataset, "n_samples", 0) is None
+
+
+def _checked_pair(pair: Any) -> tuple[Any, Any]:
+    if not (isinstance(pair, Sequence) and len(pair) == 2 and isinstance(pair[0], Mapping | str)):
+        raise ValueError(
+            f"Each row must be a pair such as ({{'age': 31}}, True), not {pair!r:.60}. "
+            "Stream.from_arrays takes X and y."
+        )
+    features, label = pair
+    return (features if isinstance(features, str) else dict(features)), label  # it may be reused
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Give a column the dtype that ``read_stream`` would: float, category, or object for text."""
+    held = pd.api.types.infer_dtype(column)
+    if held in ("floating", "integer", "mixed-integer-float", "boolean", "decimal", "empty"):
+        return column.astype(float).replace([np.inf, -np.inf], np.nan)
+    if held.startswith("date"):
+        return pd.to_datetime(column)
+    is_nested = any(isinstance(cell, dict | set) for cell in column)
+    is_text = is_nested or is_prose(column)
+    return column.astype(object).where(column.notna(), "") if is_text else column.astype("category")

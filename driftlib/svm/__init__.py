@@ -2,5 +2,3 @@
 
 from driftlib.svm.estimates import Estimate
 from driftlib.svm.weighted import WeightedSVM
-
-__all__ = ["Estimate", "WeightedSVM"]

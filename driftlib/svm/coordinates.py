@@ -5,30 +5,14 @@ augmented Lagrangian, which adds b·Σβ + ρ(Σβ)²/2, and moves b after each 
 sparse row, where a step of SMO reads two rows of the Gram matrix.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from driftlib._utils.compiled import compiled
+from driftlib.svm.gram import Centred
 
 # Stepping past the best point halves the passes. The longer a problem takes, the further it pays.
 _FIRST_OVERSHOOT, _LAST_OVERSHOOT = 1.5, 1.8
 _STEPS_AT_ONCE = 10**7  # a few seconds, as Ctrl-C has to wait for compiled code
-
-
-class Centred(NamedTuple):
-    """Sparse rows x, and what it takes to work on x − μ, for the mean row μ, without forming it.
-
-    Σβ = 0 makes the problem blind to that shift, and single steps are far longer after it.
-    """
-
-    starts: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-    n_columns: int
-    squared_norms: np.ndarray  # of x − μ
-    along_mean: np.ndarray  # (x − μ)·μ
-    mean_squared: float  # μ·μ
 
 
 def descend_singly(

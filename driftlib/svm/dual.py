@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from driftlib._utils.checks import check_choice, check_number
 from driftlib._utils.compiled import compiled
-from driftlib._utils.validation import check_choice, check_number
 from driftlib.svm import qp
 from driftlib.svm.gram import Gram, Point
 from driftlib.svm.smo import solve_smo

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from driftlib._utils.compiled import compiled
-from driftlib.svm.coordinates import Centred
 
 SHARED_ROWS = 5_000  # the newest rows, whose dot products all fits share: 100 MB
 
@@ -38,6 +37,21 @@ class Products(NamedTuple):
     column_starts: np.ndarray
     column_rows: np.ndarray
     column_values: np.ndarray
+
+
+class Centred(NamedTuple):
+    """Sparse rows x, and what it takes to work on x − μ, for the mean row μ, without forming it.
+
+    Σβ = 0 makes the problem blind to that shift, and single steps are far longer after it.
+    """
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    n_columns: int
+    squared_norms: np.ndarray  # of x − μ
+    along_mean: np.ndarray  # (x − μ)·μ
+    mean_squared: float  # μ·μ
 
 
 class Gram:

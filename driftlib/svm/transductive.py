@@ -3,6 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from driftlib._utils.estimators import all_or_nothing
-from driftlib._utils.validation import check_matrix, check_number
+from driftlib._utils.checks import check_number
+from driftlib._utils.estimators import all_or_nothing, check_matrix
 from driftlib.svm.dual import Solution, solve
 from driftlib.svm.gram import Gram
 from driftlib.svm.weighted import WeightedSVM
@@ -22,6 +23,7 @@ _MIN_GAIN = 1e-4  # slacks that sum to exactly 2, as those of equal rows do, wou
 _MAX_ROUNDS = 200  # of swaps at one cost; text needs a handful
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TransductiveSVM(WeightedSVM):
     """Minimise ½‖w‖² + C Σᵢ cᵢ ξᵢ + C* Σⱼ ξⱼ over w, b and the labels of the unlabelled rows j.
 
@@ -55,9 +57,7 @@ class TransductiveSVM(WeightedSVM):
     (['no', 'no', 'no', 'yes', 'yes', 'yes'], ['yes'])
     """
 
-    def __init__(self, C: float = 1.0, solver: str = "auto", *, C_unlabeled: float | None = None):
-        super().__init__(C, solver)
-        self.C_unlabeled = C_unlabeled
+    C_unlabeled: float | None = None
 
     @all_or_nothing
     def fit(

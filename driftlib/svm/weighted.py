@@ -1,18 +1,21 @@
 """The linear SVM with a weight per example (section 3.1)."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._utils.estimators import BinaryClassifier, all_or_nothing, signs_of
-from driftlib._utils.validation import (
+from driftlib._utils.checks import check_number
+from driftlib._utils.estimators import (
+    BinaryClassifier,
+    all_or_nothing,
     check_labels,
     check_matrix,
-    check_number,
     check_weights,
     merge_classes,
+    signs_of,
 )
 from driftlib.svm.dual import Solution, check_settings, solve
 from driftlib.svm.estimates import Estimate, leave_one_out_errors, summarize, xi_alpha_values
@@ -21,6 +24,7 @@ from driftlib.svm.gram import Gram
 _TOLERANCE = 1e-4  # a single fit can afford more than a search
 
 
+@dataclass(eq=False, repr=False)
 class WeightedSVM(BinaryClassifier):
     """Minimise ½‖w‖² + C Σᵢ cᵢ ξᵢ, where cᵢ is row i's weight and ξᵢ its hinge loss (eq. 9).
 
@@ -56,9 +60,8 @@ class WeightedSVM(BinaryClassifier):
     (array([0.5, 0.5, 0. ]), array(['yes'], dtype='<U3'))
     """
 
-    def __init__(self, C: float = 1.0, solver: str = "auto"):
-        self.C = C
-        self.solver = solver
+    C: float = 1.0
+    solver: str = "auto"
 
     @all_or_nothing
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

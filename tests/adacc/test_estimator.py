@@ -171,15 +171,6 @@ def test_columns_must_keep_their_names():
         ADACC().fit(frame, y).partial_fit(frame[list("dcba")], y)
 
 
-@pytest.mark.parametrize("field", ["recent_columns", "recent_sizes", "births", "mistakes"])
-@pytest.mark.parametrize("damage", [lambda array: array[1:], lambda array: array + 250])
-def test_a_damaged_state_is_refused_on_loading(field, damage):
-    model = ADACC(random_state=0).fit(X, y)
-    setattr(model._state, field, damage(getattr(model._state, field)))
-    with pytest.raises(ValueError, match=f"damaged .{field}"):
-        pickle.loads(pickle.dumps(model))
-
-
 def test_it_works_in_evaluate(new):
     errors = evaluate({"adacc": new()}, STREAM).batches["errors"]
     model = new().fit(X[:500], y[:500])

@@ -12,8 +12,9 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC, LinearSVC
 
 from driftlib import evaluate
+from driftlib._rows.matrices import hashed_ltc
 from driftlib._utils.resources import DATA
-from driftlib.streams import Stream, read_stream, scenario
+from driftlib.streams import Stream, read_stream
 
 X = np.random.default_rng(0).normal(size=(200, 2))
 FLIPPING = (X[:, 0] > 0) == (np.arange(200) < 120)
@@ -53,7 +54,20 @@ def test_its_scales_go_stale_too():
 
 
 def test_texts_are_hashed_for_a_model_of_numbers():
-    assert evaluate(LinearSVC(C=100), scenario("A")[:3]).summary()["error"].item() < 0.1
+    first, second = ["oil gas", "oil oil bank"], ["gas zebra", "bank"]
+    stream = Stream([(first, [0, 1]), (second, [0, 1])])
+    result = evaluate(LinearSVC(C=100), stream, keep_learners=True)
+    assert result.batches["errors"].item() == 0
+    assert result.learners["LinearSVC"][0].n_features_in_ == 2**16
+
+
+def test_hashed_texts_have_the_idf_of_earlier_batches_only():
+    texts = np.array(["oil gas", "oil oil bank", "gas gas zebra oil", "zebra"], dtype=object)
+    X = hashed_ltc(texts, np.array([0, 2, 3, 4]))
+    # Of two earlier texts, and one imagined with every word: gas in 2, zebra in 1, oil in all.
+    by_hand = np.array([(1 + np.log(2)) * np.log(3 / 2), np.log(3)])
+    np.testing.assert_allclose(np.sort(X[2].data), by_hand / np.linalg.norm(by_hand))
+    assert (X[:3] != hashed_ltc(texts[:3], np.array([0, 2, 3]))).nnz == 0
 
 
 @pytest.mark.parametrize("kind", ["texts", "frame to texts", "frame", "search"])

@@ -2,8 +2,7 @@ import numpy as np
 
 from driftlib import ADACC
 from driftlib.adacc.anticipation import unit
-from driftlib.experiments.adacc import by_change, follow_snapshots, hits
-from driftlib.experiments.adacc_figure import online_accuracy
+from driftlib.experiments.adacc import by_change, follow_snapshots, hits, online_accuracy
 from driftlib.experiments.verdicts import interval
 from driftlib.streams import hyperplane
 

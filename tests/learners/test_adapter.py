@@ -29,6 +29,10 @@ def ring(radii, seed=1000, size=100):
     return X, np.hypot(*X.T) < np.repeat(radii, size), np.arange(len(X)) // size
 
 
+def rings(radii):
+    return dict(zip(["X", "y", "batches"], ring(radii), strict=True))
+
+
 def error(model, stream):
     return evaluate(model, stream).summary()["error"][0]
 
@@ -51,7 +55,7 @@ def test_a_linear_svm_is_within_a_point_of_driftsvm_in_scenario_a():
 def test_every_strategy_that_forgets_beats_full_memory_on_the_new_ring(estimator, strategy):
     forgetting, keeping = (
         DriftAdapter(estimator, rule, n_folds=3)
-        .fit(*ring([0.4] * 3 + [0.9] * 2))
+        .fit(**rings([0.4] * 3 + [0.9] * 2))
         .score(GRID, np.hypot(*GRID.T) < 0.9)
         for rule in (strategy, "full_memory")
     )
@@ -62,7 +66,9 @@ def test_every_strategy_that_forgets_beats_full_memory_on_the_new_ring(estimator
 def test_the_model_is_the_estimator_with_batch_weights_times_row_weights(estimator):
     X, y, batches = ring([0.5, 0.6, 0.7])
     own = 1.0 + np.arange(300) % 3
-    model = DriftAdapter(estimator, GlobalWeights([1])).fit(X, y, batches, sample_weight=own)
+    model = DriftAdapter(estimator, GlobalWeights([1])).fit(
+        X, y, batches=batches, sample_weight=own
+    )
     expected = clone(estimator).fit(X, y, own * np.exp(batches - 2))
     np.testing.assert_array_equal(model.predict(GRID), expected.predict(GRID))
     for method in ("decision_function", "predict_proba"):
@@ -76,7 +82,7 @@ def test_weights_reach_the_last_step_of_a_pipeline(routing):
     X, y, batches = ring([0.5, 0.8])
     pipeline = make_pipeline(StandardScaler(), make_pipeline(SVC()))
     with config_context(enable_metadata_routing=routing):
-        model = DriftAdapter(pipeline, GlobalWeights([1])).fit(X, y, batches)
+        model = DriftAdapter(pipeline, GlobalWeights([1])).fit(X, y, batches=batches)
     scaler = StandardScaler().fit(X)
     svc = SVC().fit(scaler.transform(X), y, np.exp(batches - 1))
     expected = svc.decision_function(scaler.transform(GRID))
@@ -85,7 +91,9 @@ def test_weights_reach_the_last_step_of_a_pipeline(routing):
 
 def test_without_sample_weight_a_batch_keeps_a_share_of_its_rows():
     X, y, batches = ring([0.7] * 3)
-    model = DriftAdapter(KNeighborsClassifier(), GlobalWeights([np.log(2)])).fit(X, y, batches)
+    model = DriftAdapter(KNeighborsClassifier(), GlobalWeights([np.log(2)])).fit(
+        X, y, batches=batches
+    )
     kept = model.estimator_.kneighbors(X, 1)[0].ravel() == 0
     np.testing.assert_allclose(np.bincount(batches, kept), [25, 50, 100], atol=2)
 
@@ -99,7 +107,7 @@ def test_a_strategy_of_ones_own_gets_leave_one_out_from_as_many_folds_as_rows():
             fits.append(history.fit(weights := history.ages != 1))
             return weights
 
-    DriftAdapter(SVC(), Spy(), n_folds=99).fit(X, y, batches)
+    DriftAdapter(SVC(), Spy(), n_folds=99).fit(X, y, batches=batches)
     used = batches != 1
     wrong = []
     for row in range(60, 90):
@@ -121,7 +129,7 @@ def test_giving_up_on_a_losing_window_changes_no_choice():
             np.testing.assert_array_equal(quick, slow)
             return quick
 
-    model = DriftAdapter(SVC(), Both()).fit(*ring([0.5] * 3 + [0.9] * 2))
+    model = DriftAdapter(SVC(), Both()).fit(**rings([0.5] * 3 + [0.9] * 2))
     assert not model.batch_weights_[:3].any()
 
 
@@ -143,7 +151,7 @@ def test_scores_keep_a_column_for_a_class_that_the_window_lacks(present):
 def test_three_classes_that_trade_places():
     X, _, batches = ring([1] * 5)
     y = np.digitize(X[:, 0], [-0.3, 0.3])
-    model = DriftAdapter(SVC()).fit(X, np.where(batches < 3, y, (y + 1) % 3), batches)
+    model = DriftAdapter(SVC()).fit(X, np.where(batches < 3, y, (y + 1) % 3), batches=batches)
     assert not model.batch_weights_[:3].any() and model.score(X, (y + 1) % 3) > 0.9
 
 
@@ -190,7 +198,7 @@ def test_a_column_transformer_gets_the_table_with_late_rows_in_their_place():
 
 def test_a_window_too_small_for_the_classifier_loses():
     X, y, batches = ring([0.8] * 4, size=12)
-    model = DriftAdapter(KNeighborsClassifier(11)).fit(X, y, batches)
+    model = DriftAdapter(KNeighborsClassifier(11)).fit(X, y, batches=batches)
     assert model.batch_weights_.sum() > 1
 
 
@@ -207,4 +215,4 @@ def test_a_window_too_small_for_the_classifier_loses():
 )
 def test_bad_settings_are_named(model, message):
     with pytest.raises(ValueError, match=message):
-        model.fit(*ring([0.7, 0.7]))
+        model.fit(**rings([0.7, 0.7]))

@@ -77,8 +77,10 @@ def test_a_weight_of_zero_leaves_a_row_out(model):
     X, y = rows(120)
     kept, batches = np.arange(120) % 4 > 0, np.arange(120) // 40
     X[~kept] *= -50  # they would show in the scales as well as in the fit
-    weighted = clone(model).fit(X, y, batches, sample_weight=kept)
-    assert_same_scores(weighted, clone(model).fit(X[kept], y[kept], batches[kept]), rows(30, 1)[0])
+    weighted = clone(model).fit(X, y, batches=batches, sample_weight=kept)
+    assert_same_scores(
+        weighted, clone(model).fit(X[kept], y[kept], batches=batches[kept]), rows(30, 1)[0]
+    )
 
 
 @main_learners
@@ -94,17 +96,10 @@ def test_impossible_weights_are_refused(model, weights):
 def test_weights_as_the_third_argument_are_noticed(model, by_class):
     X, y = rows(40)
     weights = np.array(by_class)[y]
-    with pytest.warns(UserWarning, match="sample_weight=") as caught:
+    with pytest.raises(TypeError):
         clone(model).fit(X, y, weights)
-    assert caught[0].filename == __file__
     with pytest.raises(ValueError, match="sample_weight="):
         clone(model).partial_fit(X, y, weights)
-
-
-@main_learners
-def test_weights_that_favour_new_rows_are_not_taken_for_a_batch_each(model):
-    with pytest.warns(UserWarning, match="sample_weight="):
-        clone(model).fit(*rows(40), np.linspace(0.1, 1, 40))
 
 
 @main_learners
@@ -112,7 +107,7 @@ def test_weights_that_favour_new_rows_are_not_taken_for_a_batch_each(model):
 def test_batches_and_classes_are_not_taken_for_weights(model):
     X, y = rows(40)
     for batches in (np.arange(40) % 2, np.repeat([2024.25, 2024.5], 20)):
-        assert len(clone(model).fit(X, y, batches).batch_weights_) == 2
+        assert len(clone(model).fit(X, y, batches=batches).batch_weights_) == 2
     assert clone(model).partial_fit(X, y, y).classes_.tolist() == [0, 1]
 
 
@@ -173,20 +168,9 @@ class FirstWord(LtcVectorizer):
 @main_learners
 def test_a_vectorizers_overrides_are_refused_or_used_but_never_ignored(model):
     X, y = ["oil gas", "gas oil"] * 10, [1, 0] * 10  # only the order tells them apart
-    with pytest.raises(ValueError, match=r"FirstWord\.fit would never run.*encoder="):
+    with pytest.raises(ValueError, match="plain LtcVectorizer.*FirstWord.*encoder="):
         having(model, vectorizer=FirstWord()).fit(X, y)
     assert having(model, encoder=FirstWord()).fit(X, y).score(X, y) == 1
-
-
-@main_learners
-def test_a_subclass_without_overrides_supplies_its_settings(model):
-    class Renamed(LtcVectorizer):
-        pass
-
-    model = having(model, vectorizer=Renamed(stop_words=["oil"]))
-    model.fit(["oil", "gas", "corn"] * 10, [1, 1, 0] * 10)
-    oil, unknown, gas = model.decision_function(["oil", "zebra", "gas"])
-    assert oil == unknown != gas
 
 
 @all_learners
@@ -204,7 +188,9 @@ def test_batch_size_cuts_rows_in_order(model, size, cuts):
 def test_an_ordered_categorical_gives_the_order_of_batches(model):
     X, y = rows(120, flip_at=80)
     months = pd.Categorical.from_codes(np.arange(120) // 40, ["Feb", "Mar", "Apr"], ordered=True)
-    assert_same_scores(clone(model).fit(X, y, months), having(model, batch_size=40).fit(X, y), X)
+    assert_same_scores(
+        clone(model).fit(X, y, batches=months), having(model, batch_size=40).fit(X, y), X
+    )
 
 
 @all_learners
@@ -228,11 +214,20 @@ def test_a_search_over_time_finds_that_adapting_pays(model):
     np.testing.assert_allclose(search.best_estimator_.batch_weights_, [0] * 5 + [1] * 3, atol=0.1)
 
 
-@main_learners
-def test_numbered_names_in_alphabetical_order_bring_a_warning(model):
-    weeks = np.repeat([f"week {week}" for week in (1, 2, 10, 11)], 10)
-    with pytest.warns(UserWarning, match="'week 1', 'week 10'"):
-        clone(model).fit(*rows(40), weeks)
+@pytest.mark.parametrize(
+    ("names", "order"),
+    [
+        (["Jan", "Feb", "Mar"], [0, 1, 2]),
+        (["Dec 2023", "Jan 2024", "Feb 2024"], [0, 1, 2]),
+        (["31/01/2024", "01/02/2024", "02/02/2024"], [0, 1, 2]),
+        (["week 10", "week 2", "week 9"], [2, 0, 1]),
+        (["2024-10", "2023-12", "2024-9"], [2, 0, 1]),
+    ],
+)
+def test_names_of_batches_go_by_their_numbers_or_else_as_they_come(names, order):
+    model = DriftSVM("no_memory")
+    named = clone(model).fit(*rows(60), batches=np.repeat(names, 20))
+    assert_same_scores(named, model.fit(*rows(60), batches=np.repeat(order, 20)), rows(9, 1)[0])
 
 
 @main_learners

@@ -47,7 +47,10 @@ def odd_batches():
     ids=repr,
 )
 def test_an_odd_batch_in_a_calm_stream_does_little_harm(model):
-    model, test = clone(model).fit(*pooled(NEWS[:4]), np.arange(520) // 130), pooled(NEWS[5:10])
+    model, test = (
+        clone(model).fit(*pooled(NEWS[:4]), batches=np.arange(520) // 130),
+        pooled(NEWS[5:10]),
+    )
     before = model.score(*test)
     after = {name: copy(model).partial_fit(X, y).score(*test) for name, X, y in odd_batches()}
     assert min(after.values()) > before - 0.025, after
@@ -98,7 +101,7 @@ class Sizes(Strategy):
 )
 def test_small_batches_count_as_one_until_they_are_enough(sizes, expected):
     y, batches = np.arange(sum(sizes)) % 2, np.repeat(np.arange(len(sizes)), sizes)
-    model = DriftSVM(Sizes()).fit(y[:, None] + 1.0, y, batches)
+    model = DriftSVM(Sizes()).fit(y[:, None] + 1.0, y, batches=batches)
     np.testing.assert_allclose(100 * model.batch_weights_, expected)
 
 

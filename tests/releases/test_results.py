@@ -36,8 +36,8 @@ def on_texts(model):
 
 def on_numbers(model):
     frame, y = table()
-    X = frame[["a", "b", "flag"]]
-    return model.fit(X, y, np.arange(120) // 30).decision_function(X[:20])
+    X = frame[["a", "b", "flag"]].to_numpy()  # that release took a frame of numbers for a matrix
+    return model.fit(X, y, batches=np.arange(120) // 30).decision_function(X[:20])
 
 
 def matrix(columns, **options):

@@ -66,6 +66,11 @@ def stacked(stream):
     return X, y, np.repeat(np.arange(len(stream)), 130)
 
 
+def fitted(model, stream):
+    X, y, batches = stacked(stream)
+    return model.fit(X, y, batches=batches)
+
+
 @pytest.fixture(scope="module")
 def shift():
     return scenario("A", seed=2)[8:13]
@@ -82,7 +87,7 @@ def test_history_answers_as_separate_fits_do(shift):
                 answers["fit"] = history.fit([0, 0.001, 1])
             return np.ones(len(history))
 
-    DriftSVM(Spy()).fit(texts, y, batches)
+    DriftSVM(Spy()).fit(texts, y, batches=batches)
     svm = WeightedSVM(1000, "cvxopt").fit(X, y, np.repeat([0, 0.001, 1], 130))
     errors = (svm.predict(X) != y).reshape(3, 130).mean(axis=1)
     assert answers["fit"].estimated_error == svm.xi_alpha(batches == 2).error > 0
@@ -93,14 +98,14 @@ def test_a_window_is_libsvm_on_its_rows_with_the_vocabulary_of_all(shift):
     texts, y, batches = stacked(shift[:4])
     vectorizer = LtcVectorizer().fit(texts)
     svc = SVC(kernel="linear", C=1000).fit(vectorizer.transform(texts[260:]), y[260:])
-    scores = DriftSVM(s.FixedWindow(2)).fit(texts, y, batches).decision_function(shift[4].X)
+    scores = DriftSVM(s.FixedWindow(2)).fit(texts, y, batches=batches).decision_function(shift[4].X)
     expected = svc.decision_function(vectorizer.transform(shift[4].X))
     np.testing.assert_allclose(scores, expected, atol=1e-2)
 
 
 @pytest.mark.parametrize("estimate", ["xi_alpha", "leave_one_out"])
 def test_the_window_drops_the_old_interest(shift, estimate):
-    model = DriftSVM(estimate=estimate).fit(*stacked(shift[:3]))
+    model = fitted(DriftSVM(estimate=estimate), shift[:3])
     assert model.batch_weights_.tolist() == [0, 0, 1]
 
 
@@ -122,7 +127,7 @@ def test_a_search_skips_fits_and_chooses_alike(
 
     def learn():
         finished.clear()
-        model = DriftSVM(Counting()).fit(X, y, np.arange(len(y)) // 130)
+        model = DriftSVM(Counting()).fit(X, y, batches=np.arange(len(y)) // 130)
         return model, sum(finished)
 
     with monkeypatch.context() as patch:
@@ -138,13 +143,13 @@ def test_a_search_skips_fits_and_chooses_alike(
 
 
 def test_no_decay_is_full_memory(shift):
-    models = (DriftSVM(rule).fit(*stacked(shift)) for rule in (s.GlobalWeights([0]), "full_memory"))
+    models = (fitted(DriftSVM(rule), shift) for rule in (s.GlobalWeights([0]), "full_memory"))
     np.testing.assert_array_equal(*(model.decision_function(shift[0].X) for model in models))
 
 
 def test_a_memory_limit_forgets_batches_and_words(shift):
-    limited = DriftSVM("full_memory", max_batches=2).fit(*stacked(shift))
-    fresh = DriftSVM("full_memory").fit(*stacked(shift[3:]))
+    limited = fitted(DriftSVM("full_memory", max_batches=2), shift)
+    fresh = fitted(DriftSVM("full_memory"), shift[3:])
     assert limited.batch_weights_.tolist() == [0, 0, 0, 1, 1]
     assert limited._store_.rows.words.columns.keys() == fresh._store_.rows.words.columns.keys()
     scores = [model.decision_function(shift[0].X) for model in (limited, fresh)]
@@ -154,7 +159,7 @@ def test_a_memory_limit_forgets_batches_and_words(shift):
 @pytest.mark.parametrize(("strategy", "size"), [("no_memory", 1), ("fixed_window", 3)])
 def test_a_window_with_its_own_vocabulary_is_a_memory_limit(shift, strategy, size):
     own, limited, shared = (
-        DriftSVM(strategy, **settings).fit(*stacked(shift[:4])).decision_function(shift[4].X)
+        fitted(DriftSVM(strategy, **settings), shift[:4]).decision_function(shift[4].X)
         for settings in ({"vocabulary": "window"}, {"max_batches": size}, {})
     )
     np.testing.assert_allclose(own, limited, atol=1e-5)
@@ -164,7 +169,7 @@ def test_a_window_with_its_own_vocabulary_is_a_memory_limit(shift, strategy, siz
 def test_chosen_batches_with_their_own_vocabulary_are_libsvm_on_them_alone():
     stream = scenario("C", seed=0)[7:13]
     texts, y, batches = stacked(stream[:5])
-    model = DriftSVM("batch_selection", vocabulary="window").fit(texts, y, batches)
+    model = DriftSVM("batch_selection", vocabulary="window").fit(texts, y, batches=batches)
     assert model.batch_weights_.tolist() == [1, 1, 0, 0, 1]
     chosen, words = np.isin(batches, [0, 1, 4]), LtcVectorizer()
     svc = SVC(kernel="linear", C=1000).fit(words.fit_transform(texts[chosen]), y[chosen])
@@ -173,12 +178,12 @@ def test_chosen_batches_with_their_own_vocabulary_are_libsvm_on_them_alone():
 
 
 def test_the_vocabulary_can_change_between_batches(shift):
-    model = DriftSVM("no_memory", vocabulary="window").fit(*stacked(shift[:3]))
+    model = fitted(DriftSVM("no_memory", vocabulary="window"), shift[:3])
     before = model.decision_function(shift[4].X)
     model.set_params(vocabulary="history")
     np.testing.assert_array_equal(model.decision_function(shift[4].X), before)
     scores = model.partial_fit(*shift[3][:2]).decision_function(shift[4].X)
-    expected = DriftSVM("no_memory").fit(*stacked(shift[:4])).decision_function(shift[4].X)
+    expected = fitted(DriftSVM("no_memory"), shift[:4]).decision_function(shift[4].X)
     np.testing.assert_array_equal(scores, expected)
 
 

@@ -7,7 +7,8 @@ import pytest
 from sklearn.linear_model import SGDClassifier
 
 from driftlib import DriftSVM, evaluate
-from driftlib.streams import Stream, records
+from driftlib.streams import Stream
+from driftlib.streams import stream as records
 
 
 @pytest.fixture

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from driftlib.learners.drift_classifier.design import SURE_EVIDENCE
+from driftlib.learners.drift_classifier import design
 from driftlib.learners.drift_classifier.segments import Segments
 
 _N_FEATURES = 10
-_RETURN_DISTANCE = 0.25  # squared, as a share of the step just taken, or of the concept if less
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def revised(
     settled = [change for change in later.values() if change.batch not in old_starts]
     changes = [change for change in changes if change.batch < since]
     for start, evidence in zip(segments.starts.tolist(), segments.evidence.tolist(), strict=True):
-        if start > (changes[-1].batch if changes else 0) and evidence >= SURE_EVIDENCE:
+        if start > (changes[-1].batch if changes else 0) and evidence >= design.SURE_EVIDENCE:
             if start in later:
                 changes = [*changes, later[start]]
             else:
@@ -77,7 +76,7 @@ def origin(changes: list[Change], segments: Segments, products: np.ndarray, at: 
         return None
     distances = products.diagonal() + products[-1, -1] - 2 * products[-1]
     nearest = earlier[np.argmin(distances[earlier])]
-    if distances[nearest] >= _RETURN_DISTANCE * min(distances[at - 1], products[-1, -1]):
+    if distances[nearest] >= design.RETURN_DISTANCE * min(distances[at - 1], products[-1, -1]):
         return None
     period = np.searchsorted(firsts, segments.starts[nearest], side="right") - 1
     returned = changes[period - 1].returns_to if period else None

@@ -1,10 +1,12 @@
-"""The method's switches and its main constants, which are the same for every stream."""
+"""The method's switches and its constants, which are the same for every stream."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 
 @dataclass(frozen=True)
-class Design:
+class Switches:
     """The parts of :class:`DriftClassifier` that the book's ablation turns off, one at a time."""
 
     detect: bool = True  # cut the past into segments
@@ -15,19 +17,85 @@ class Design:
     trees: bool = True  # on numbers and tables, let two forests vote
     neighbours: bool = True  # and the nearest rows
     time: bool = True  # let some of these see how old each row is
-    calm: bool = True  # take unusual rows for a new concept only if they were predicted badly
+    check_surprise: bool = True  # unusual rows are a new concept only if they were predicted badly
 
 
-MAX_SEGMENTS = 12
-ALIKE = 0.7  # the correlation from which two concepts count as one
+# Features
 MOST_NARROW_COLUMNS = 64  # more columns than this are treated like words
+COMPONENTS = 64  # latent components of wide rows, so that a few labels reach unseen words
+BROAD_COMPONENTS = 16  # the first ones count a second time, as they hold the main topics
+COMPACT_COMPONENTS = 20  # those in which concepts are compared; more need more rows to show a cut
+FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
+FREQUENCY_SPREAD = 1.5  # sets that kernel's width, for rows of about unit length
+MOST_POINT_COLUMNS = 256  # of a wider part, trees and neighbours see only the components
 
-# Natural logarithms of the Bayes factor for a cut.
-CUT_EVIDENCE = 1.0
+# The regression that compares concepts
+PRIOR_VARIANCE = 0.3  # of a coefficient, which keeps a score near its target of ±1
+LEAST_NOISE = 0.3  # variance of a target around its score, or one odd label would pass for a change
+FIRST_PRIORS = (0.3, 1.0, 3.0, 10.0)  # multiples of that prior for the first concept, of any size
+# A later concept's prior mixes every pair of these variances, as its step may be of any size:
+ALONG = (0.05, 1.0)  # along the differences between known concepts
+ACROSS = (0.01, 0.1, 1.0)  # and in all other directions
+RESCALING = 0.3  # variance of the factor by which the previous concept may fade or sharpen
+
+# Cuts. Evidence is the natural logarithm of the Bayes factor.
+LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # batches back to a possible cut; thinning out bounds the time
+CUT_EVIDENCE = 1.0  # slight, as a needless cut costs little and is undone
 SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer reviewed
+NO_EVIDENCE = -10.0  # so low that it makes no cut, and undoes one
+RUN_BATCHES = 2  # changes come in runs, so within this many batches of a sure one
+RUN_DISCOUNT = 3.0  # a cut needs this much less evidence
 FEW_ROWS = 50  # fewer do not place a concept well
+LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
+MAX_SEGMENTS = 12  # bounds the time of a step; beyond it, the most alike neighbours merge
+DRIFT_BATCHES = 20  # over which the share of batches that differ from those before fades
+CONSTANT_DRIFT = 0.3  # from this share on, the stream drifts all the time
 
-PRIOR_VARIANCE = 0.3  # of a coefficient of the regression that compares concepts
-LEAST_NOISE = 0.3  # variance of a ±1 target around the regression's score
+# Unusual rows
+UNUSUAL = 0.01  # the chance below which rows are not taken to be of the usual mix
+RECENT_ROWS = 1000  # show the usual mix, and follow it as it moves
+ONE_TOPIC = 1.0  # the squared distance from that mix of a batch about a single topic
+WANDER = 0.1  # of a class's mean loss without a change, as rows share a topic; caps them at 25
+LOSS_VARIANCE = 0.25  # the most that a loss between 0 and 1 can have
+SURPRISE_BY_CHANCE = 2.0  # is taken off, since every end of a stretch is tried
 
+# Concepts and the SVM
+ALIKE = 0.7  # the correlation from which two concepts count as one
+RETURN_DISTANCE = 0.25  # squared, as a share of the last step: that near, a concept has returned
+OTHER_DIRECTIONS = 3  # shared classifiers beside the present concept; each costs time
+NEGLIGIBLE = 0.005  # of the strongest concept's variance: such a direction is left out
+COMMON = 0.2  # the weight of one more classifier, which holds what all concepts share
+OWN_VARIANCE = 0.02  # of the present concept, which lets it differ from all the others
+OWN_VARIANCE_TIMES_ROWS = 15.0  # more for wide rows, of which the regression sees only a part
 PENALTY = 0.25  # 1 / 2C of the SVM, for clean labels and rows of about unit length
+NOISE_POWER = 1.5  # how steeply a noisy segment's C falls
+LIKENESS_POWER = 8  # without the joint fit, so steep that only near-equal concepts count
+TOLERANCE = 0.05  # in margins; loose, as only signs matter and the fit goes on with every batch
+MAX_PASSES = 20  # few, for the same reason
+LEAST_COST = 0.01  # a cheaper row hardly moves the fit, and is left out
+
+# Trees and neighbours
+N_TREES = 16  # of each forest; they are grown anew for every batch
+FEWEST_TRIES, MOST_TRIES = 10, 30  # random cuts of a node; between these, two for each column
+NODE_SAMPLE = 128  # rows of a large node that suffice to compare its cuts
+CHANCE_GAIN = 2.5  # about what the best of the cuts gains on noise, in rows of the node's impurity
+TIMED_ROWS = 2000  # the newest, for the forest that sees time; it would cut off older ones anyway
+N_NEIGHBOURS = 12  # enough to outvote a wrong label
+NEIGHBOUR_POWER = 2.5  # a neighbour counts by 1 / (squared distance) ** this, so the nearest lead
+CLOCKS = (np.inf, 2000.0, 300.0)  # the age in rows that is a distance of 1: no, slow, fast drift
+RELEVANCE_POWER = 1.5  # sharpens the columns' gains in the trees into their weights in a distance
+
+# Votes
+HALF_LIFE = 2000.0  # rows, over which a voter's record fades
+VOTE_RATE = 0.2  # each error multiplies an SVM voter's share by exp(−this)
+HEAD_START = 20.0  # errors forgiven to the voters that expect a change to last, as most do
+SHARPNESS = np.geomspace(0.1, 10, 25)  # the factors from margins to log odds that are tried
+USUAL_SHARPNESS = 1.5  # is favoured until predictions have been judged
+# The SVMs, then the local voters. Rows may not be in time order, so the timed ones earn their say.
+FIRST_SHARES = np.array([0.5, 0.35, 0.0, 0.15, 0.0, 0.0])
+INERTIA = 5.0  # the squared error that it takes to move away from those
+LEAST_SVM_SHARE = 0.02  # so that no class is ever impossible
+
+# A full memory
+ALL_CLASSES = 0.25  # the share that is set aside for the classes' last rows, so none is forgotten
+ONE_CLASS_OF_NUMBERS = 0.01  # numbers overlap, so more of a rare class would make it seem common

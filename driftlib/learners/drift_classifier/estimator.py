@@ -1,23 +1,20 @@
 """The estimator: one step of learning, and what can be asked of the result."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._rows.store import Store
-from driftlib._utils.estimators import all_or_nothing
-from driftlib._utils.validation import check_integer
+from driftlib._rows.store import Examples, Store
+from driftlib._utils.checks import check_integer
 from driftlib.learners.base import BatchLearner
+from driftlib.learners.drift_classifier import design
 from driftlib.learners.drift_classifier.changes import Change, largest, origin, revised
-from driftlib.learners.drift_classifier.design import ALIKE, MAX_SEGMENTS, Design
-from driftlib.learners.drift_classifier.features import Features, Vectors, fit_features
+from driftlib.learners.drift_classifier.features import Vectors, fit_features
 from driftlib.learners.drift_classifier.joint_svm import covariance, likeness, scores_of, train
 from driftlib.learners.drift_classifier.local import Known, LocalVoters, taking_part
 from driftlib.learners.drift_classifier.segments import (
@@ -28,16 +25,11 @@ from driftlib.learners.drift_classifier.segments import (
     resegment_since,
 )
 from driftlib.learners.drift_classifier.vote import Blend, Vote
-from driftlib.text import LtcVectorizer
 
 _UNSEEN_SCORE = -1000.0  # finite, yet a probability of exactly 0
-_UNREST_BATCHES, _CONSTANT_UNREST = 20, 0.3
-
-_ALL_CLASSES = 0.25  # the share of the memory that is set aside for the classes' last rows
-# Where classes overlap, as numbers often do, many extra rows would make a rare one seem common.
-_ONE_CLASS_OF_NUMBERS = 0.01
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DriftClassifier(ClassifierMixin, BatchLearner):
     """A classifier of drifting texts, numbers or tables, with nothing to tune.
 
@@ -98,123 +90,15 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     'trade'
     """
 
-    _design = Design()
-
-    classes_: np.ndarray
-    batch_weights_: np.ndarray
-    changes_: list[Change]
-    _features_: Features
-    _projections_: list[np.ndarray]  # of the remembered rows, to start the next step's from
-    _starts_: np.ndarray  # the first batch of each segment
-    _evidence_: np.ndarray  # for the cut at each start
-    _trained_classes_: np.ndarray  # those among the remembered rows
-    _voters_: np.ndarray  # weights by voter, target and column
-    _alphas_: np.ndarray | None  # of the remembered rows, to start the next SVMs from
-    _vote_: Vote
-    _local_: LocalVoters | None  # texts have none
-    _blend_: Blend
-    _losses_: np.ndarray  # of each remembered row, when it was predicted
-    _left_out_: np.ndarray  # of the search for changes: rows that are no fair sample of their time
-    _unrest_: float  # the fading share of batches that differed from those before
-
-    def __init__(
-        self,
-        *,
-        max_rows: int = 4000,
-        remember: bool = True,
-        vectorizer: LtcVectorizer | None = None,
-        columns: Mapping[str, str] | None = None,
-        encoder: Any = None,
-        batch_size: int | None = None,
-    ):
-        self.max_rows = max_rows
-        self.remember = remember
-        self.vectorizer = vectorizer
-        self.columns = columns
-        self.encoder = encoder
-        self.batch_size = batch_size
-
-    @all_or_nothing
-    def partial_fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        *,
-        batch: int | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn one batch.
-
-        Parameters
-        ----------
-        X : DataFrame, sequence of str, or matrix
-        y : array of shape (n_rows,)
-        classes : array, optional
-            Labels that have yet to come.
-        batch : int, optional
-            The batch that the rows belong to, counted from 0; by default a new one. Late labels
-            join their own batch, or bring a warning if it is forgotten. Numbers may be skipped.
-        sample_weight : array of shape (n_rows,), optional
-            Multiplies the cost of getting a row wrong; 0 leaves the row out. In the search for
-            changes, all other rows count alike.
-        """
-        check_integer("max_rows", self.max_rows, minimum=1)
-        if not isinstance(self.remember, bool | np.bool_):
-            raise ValueError(f"remember must be True or False, not {self.remember!r}.")
-        before = dict(vars(self))
-        new = self._examples(X, y, classes, batch, sample_weight)
-        past, store = self._store_, self._store_.added(new)
-        if not len(past.labels):
-            self._store_, self.changes_, self._unrest_ = store, [], 0.0
-            self._starts_, self._evidence_ = np.array([0]), np.zeros(1)
-            self._losses_ = np.full(new.rows.size, np.nan)
-            self._left_out_ = np.zeros(new.rows.size, dtype=bool)
-            self._alphas_ = None
-            self._refit([], new.batch)
-            self._vote_, self._blend_ = Vote.among(len(self._voters_)), Blend.new()
-            return self
-
-        place = past.place(new.batch)
-        keep, spared = worth_keeping(store, self._starts_, self.max_rows, self._features_.is_text)
-        if new.batch < self._starts_[0] or not (keep & ~spared)[place:][: new.rows.size].any():
-            return self._too_late(new, before)
-
-        def joined(old: np.ndarray, more: np.ndarray) -> np.ndarray:
-            return np.insert(old, place, more, axis=0)[keep]
-
-        fresh = self._features_.transform(past.rows.blocks(new.rows))
-        trial = np.array([scores_of(voter, fresh) for voter in self._voters_])
-        truth = pd.Index(self._trained_classes_).get_indexer(new.labels)
-        # The voters aim at the present, so late rows are no test of them. Nor are blank ones.
-        judged = ~blank_rows(store.rows)[place : place + new.rows.size]
-        judged &= place == len(past.labels)
-        losses = np.where(judged, truth < 0, np.nan)
-        judged &= (truth >= 0) & (len(self._trained_classes_) > 1)
-        if judged.any():
-            weights = new.weights / store.weights.mean()
-            losses[judged] = self._judge(fresh, judged, truth[judged], weights[judged])
-
-        n_changes = len(self.changes_)
-        self._store_, self._losses_ = store.only(keep), joined(self._losses_, losses)
-        self._left_out_ = joined(self._left_out_, np.zeros(new.rows.size, bool)) | spared[keep]
-        if self._alphas_ is not None:
-            self._alphas_ = joined(self._alphas_, np.zeros((new.rows.size, 1, 1)))
-        self._refit(list(map(joined, self._projections_, fresh.projections)), new.batch)
-        changed = len(self.changes_) > n_changes
-        if changed:  # the batch shows who guessed the new concept, not who had learned the old
-            self._blend_ = before["_blend_"]
-        if len(self._voters_) != len(trial):  # new categories have made a table wide
-            self._vote_ = replace(self._vote_, errors=np.zeros(len(self._voters_)))
-        elif judged.any():
-            self._vote_ = self._vote_.updated(trial[:, judged], truth[judged], changed)
-        return self
+    max_rows: int = 4000
+    remember: bool = True
+    _switches = design.Switches()
 
     @property
     def drifts_constantly_(self) -> bool:
         """Whether a good part of the last twenty or so batches differed from those before."""
         check_is_fitted(self)
-        return self._unrest_ > _CONSTANT_UNREST
+        return self._drift_rate_ > design.CONSTANT_DRIFT
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the log odds of ``classes_[1]``; with more classes, a score for each."""
@@ -247,6 +131,123 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         table = pd.DataFrame(rows, columns=["batch", "returns_to", "feature", "label", "shift"])
         return table.astype({"batch": int, "returns_to": "Int64", "shift": float})
 
+    def _check_settings(self) -> None:
+        check_integer("max_rows", self.max_rows, minimum=1)
+        if not isinstance(self.remember, bool | np.bool_):
+            raise ValueError(f"remember must be True or False, not {self.remember!r}.")
+
+    def _start(self, store: Store) -> None:
+        self._store_, n_rows = store, len(store.labels)
+        self.changes_: list[Change] = []
+        self._drift_rate_ = 0.0  # the fading share of batches that differed from those before
+        # The first batch of each segment, and the evidence for the cut there.
+        self._starts_, self._evidence_ = np.array([0]), np.zeros(1)
+        self._losses_ = np.full(n_rows, np.nan)  # of each remembered row, when it was predicted
+        # Left out of the search for changes: rows that are no fair sample of their time.
+        self._left_out_ = np.zeros(n_rows, dtype=bool)
+        self._alphas_: np.ndarray | None = None  # to start the next SVMs from
+        self._trained_classes_: np.ndarray = self.classes_  # those among the remembered rows
+        self._refit([], store.batches[0])
+        self._vote_: Vote = Vote.among(len(self._voters_))
+        self._blend_: Blend = Blend.new()
+
+    def _refit(self, guesses: list[np.ndarray], since: int) -> None:
+        """Fit everything to the store, whose batches from ``since`` on may have new rows."""
+        switches, store, batches = self._switches, self._store_, self._store_.batches
+        self._features_, vectors = fit_features(store.rows, guesses)
+        self._projections_ = vectors.projections  # to start the next step's from
+        classes, codes = np.unique(store.labels, return_inverse=True)
+        if self._alphas_ is not None and not np.array_equal(classes, self._trained_classes_):
+            self._alphas_ = None
+        self._trained_classes_ = classes
+        targets = np.where(codes[:, None] == np.arange(len(classes)), 1.0, -1.0)
+        targets = targets[:, 1:] if targets.shape[1] == 2 else targets
+
+        cuts = self._starts_, self._evidence_
+        past = Past(batches, vectors.compact, targets, codes, self._losses_)
+        if switches.check_surprise:
+            left_out, blank = self._left_out_ & (batches != since), blank_rows(store.rows)
+            one_off = is_one_off(past.without(left_out | blank), since)
+            self._left_out_ = left_out | (one_off & (batches == since))
+            past = past.without(self._left_out_ | blank)
+        segments = resegment_since(since, *cuts, past, self.remember, switches)
+        if since >= len(getattr(self, "batch_weights_", ())):
+            self._drift_rate_ += (
+                segments.newest_differs - self._drift_rate_
+            ) / design.DRIFT_BATCHES
+        self._starts_, self._evidence_ = segments.starts, segments.evidence
+        products = covariance(segments.coefs, vectors.compact)
+        self._voters_, concepts, self._alphas_ = train(
+            vectors,
+            targets,
+            segments,
+            products,
+            row_weights=store.weights / store.weights.mean(),
+            is_wide=self._features_.is_wide,
+            just_cut=segments.starts[-1] == batches[-1],
+            remember=self.remember,
+            switches=switches,
+            alphas=self._alphas_,
+        )
+
+        self.batch_weights_ = np.zeros(batches[-1] + 1)
+        self.batch_weights_[batches] = np.repeat(likeness(products), segments.sizes)
+
+        def described(changes: list[Change]) -> list[Change]:
+            return self._with_latest_described(changes, segments, products, concepts, vectors)
+
+        self.changes_ = revised(self.changes_, since, cuts[0], segments, batches[-1], described)
+        if self.changes_ and not self.remember:
+            self.batch_weights_[: self.changes_[-1].batch] = 0
+
+        self._local_: LocalVoters | None = None  # texts have none
+        if not self._features_.is_text and vectors.points.size and taking_part(switches).any():
+            first = self.changes_[-1].batch if self.changes_ and not self.remember else 0
+            alike = self.batch_weights_[batches[batches >= first]]
+            known = Known.of(store, vectors.points).last(len(alike))
+            self._local_ = LocalVoters.fit(known, alike, seed=int(batches[-1]))
+
+    def _learn_batch(self, new: Examples, X: Any) -> bool:
+        past, store = self._store_, self._store_.added(new)
+        if not len(past.labels):
+            self._start(store)
+            return True
+
+        place = past.place(new.batch)
+        keep, spared = worth_keeping(store, self._starts_, self.max_rows, self._features_.is_text)
+        if new.batch < self._starts_[0] or not (keep & ~spared)[place:][: new.rows.size].any():
+            return False
+
+        def joined(old: np.ndarray, more: np.ndarray) -> np.ndarray:
+            return np.insert(old, place, more, axis=0)[keep]
+
+        blend, fresh = self._blend_, self._features_.transform(past.rows.blocks(new.rows))
+        trial = np.array([scores_of(voter, fresh) for voter in self._voters_])
+        truth = pd.Index(self._trained_classes_).get_indexer(new.labels)
+        # The voters aim at the present, so late rows are no test of them. Nor are blank ones.
+        judged = ~blank_rows(store.rows)[place : place + new.rows.size]
+        judged &= place == len(past.labels)
+        losses = np.where(judged, truth < 0, np.nan)
+        judged &= (truth >= 0) & (len(self._trained_classes_) > 1)
+        if judged.any():
+            weights = new.weights / store.weights.mean()
+            losses[judged] = self._judge(fresh, judged, truth[judged], weights[judged])
+
+        n_changes = len(self.changes_)
+        self._store_, self._losses_ = store.only(keep), joined(self._losses_, losses)
+        self._left_out_ = joined(self._left_out_, np.zeros(new.rows.size, bool)) | spared[keep]
+        if self._alphas_ is not None:
+            self._alphas_ = joined(self._alphas_, np.zeros((new.rows.size, 1, 1)))
+        self._refit(list(map(joined, self._projections_, fresh.projections)), new.batch)
+        changed = len(self.changes_) > n_changes
+        if changed:  # the batch shows who guessed the new concept, not who had learned the old
+            self._blend_ = blend
+        if len(self._voters_) != len(trial):  # new categories have made a table wide
+            self._vote_ = replace(self._vote_, errors=np.zeros(len(self._voters_)))
+        elif judged.any():
+            self._vote_ = self._vote_.updated(trial[:, judged], truth[judged], changed)
+        return True
+
     def _scores(self, X: Any) -> np.ndarray:
         """Return log probabilities, up to a constant per row, for all of ``classes_``."""
         rows = self._encoded(X)
@@ -255,7 +256,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         if len(self._trained_classes_) == 1:
             seen = np.zeros((len(seen), 1))
         elif self._local_:
-            shares = self._blend_.shares(taking_part(self._design))
+            shares = self._blend_.shares(taking_part(self._switches))
             local = self._local_.chances(vectors.points, seen.shape[1], shares[1:] > 0)
             with np.errstate(divide="ignore"):
                 theirs = np.log(np.tensordot(shares[1:], local, 1))
@@ -274,66 +275,12 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         """Predict rows before learning them, revise the blend, and return each row's loss."""
         chances = softmax(self._svm_scores(fresh)[rows], axis=1)
         if self._local_:
-            voters = taking_part(self._design)
+            voters = taking_part(self._switches)
             local = self._local_.chances(fresh.points[rows], chances.shape[1], voters)
             every = np.concatenate([chances[None], local])
             chances = np.tensordot(self._blend_.shares(voters), every, 1)
             self._blend_ = self._blend_.updated(every, truth, weights)
         return (1 - chances[np.arange(len(truth)), truth]) ** 2
-
-    def _refit(self, guesses: list[np.ndarray], since: int) -> None:
-        """Fit everything to the store, whose batches from ``since`` on may have new rows."""
-        design, store, batches = self._design, self._store_, self._store_.batches
-        self._features_, vectors = fit_features(store.rows, guesses)
-        self._projections_ = vectors.projections
-        classes, codes = np.unique(store.labels, return_inverse=True)
-        if self._alphas_ is not None and not np.array_equal(classes, self._trained_classes_):
-            self._alphas_ = None
-        self._trained_classes_ = classes
-        targets = np.where(codes[:, None] == np.arange(len(classes)), 1.0, -1.0)
-        targets = targets[:, 1:] if targets.shape[1] == 2 else targets
-
-        cuts = self._starts_, self._evidence_
-        past = Past(batches, vectors.compact, targets, codes, self._losses_)
-        if design.calm:
-            left_out, blank = self._left_out_ & (batches != since), blank_rows(store.rows)
-            one_off = is_one_off(past.without(left_out | blank), since)
-            self._left_out_ = left_out | (one_off & (batches == since))
-            past = past.without(self._left_out_ | blank)
-        segments = resegment_since(since, *cuts, past, self.remember, design)
-        if since >= len(getattr(self, "batch_weights_", ())):
-            self._unrest_ += (segments.newest_differs - self._unrest_) / _UNREST_BATCHES
-        self._starts_, self._evidence_ = segments.starts, segments.evidence
-        products = covariance(segments.coefs, vectors.compact)
-        self._voters_, concepts, self._alphas_ = train(
-            vectors,
-            targets,
-            segments,
-            products,
-            row_weights=store.weights / store.weights.mean(),
-            is_wide=self._features_.is_wide,
-            just_cut=segments.starts[-1] == batches[-1],
-            remember=self.remember,
-            design=design,
-            alphas=self._alphas_,
-        )
-
-        self.batch_weights_ = np.zeros(batches[-1] + 1)
-        self.batch_weights_[batches] = np.repeat(likeness(products), segments.sizes)
-
-        def described(changes: list[Change]) -> list[Change]:
-            return self._with_latest_described(changes, segments, products, concepts, vectors)
-
-        self.changes_ = revised(self.changes_, since, cuts[0], segments, batches[-1], described)
-        if self.changes_ and not self.remember:
-            self.batch_weights_[: self.changes_[-1].batch] = 0
-
-        self._local_ = None
-        if not self._features_.is_text and vectors.points.size and taking_part(design).any():
-            first = self.changes_[-1].batch if self.changes_ and not self.remember else 0
-            alike = self.batch_weights_[batches[batches >= first]]
-            known = Known.of(store, vectors.points).last(len(alike))
-            self._local_ = LocalVoters.fit(known, alike, seed=int(batches[-1]))
 
     def _with_latest_described(
         self,
@@ -347,7 +294,7 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             return changes
         at = int(np.searchsorted(segments.starts, changes[-1].batch))
         # Later segments add to the picture, unless they are a change that is not yet certain.
-        end = len(products) if likeness(products)[at] > ALIKE else at + 1
+        end = len(products) if likeness(products)[at] > design.ALIKE else at + 1
         products = products[:end, :end]
         shifts = self._features_.column_weights(concepts[end - 1] - concepts[at - 1], vectors)
         names = self._features_.names(self._store_.rows.names(self._encoder_.number_names()))
@@ -372,10 +319,12 @@ def worth_keeping(
     position = np.flatnonzero(batches < batches[-1])
     ends = np.append(np.searchsorted(batches[position], starts[1:]), len(position))
     to_end = ends[np.searchsorted(ends, position, side="right")] - position
-    ends_segment = to_end <= max_rows // (2 * MAX_SEGMENTS)
+    ends_segment = to_end <= max_rows // (2 * design.MAX_SEGMENTS)
 
     classes = pd.Series(position).groupby(store.labels[position])
-    share = min(_ALL_CLASSES / max(1, classes.ngroups), 1 if is_text else _ONE_CLASS_OF_NUMBERS)
+    share = min(
+        design.ALL_CLASSES / max(1, classes.ngroups), 1 if is_text else design.ONE_CLASS_OF_NUMBERS
+    )
     ends_class = classes.cumcount(ascending=False).to_numpy() < int(share * max_rows)
 
     ranked = np.lexsort((position, ends_segment | ends_class))[::-1]

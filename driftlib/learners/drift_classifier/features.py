@@ -8,14 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from driftlib._rows.scales import SparseScales
+from driftlib._rows.scaler import Moments, Scaler
 from driftlib._rows.store import Blocks, Rows
-from driftlib.learners.drift_classifier.design import MOST_NARROW_COLUMNS
-from driftlib.text import unit_rows
-
-_COMPONENTS, _BROAD_COMPONENTS, _PROBE_COMPONENTS = 64, 16, 20
-_MOST_POINT_COLUMNS = 256  # of a wider part, trees and neighbours see the first components
-_FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
+from driftlib.learners.drift_classifier import design
+from driftlib.text import idf, unit_rows
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix  # dense if the rows are narrow
 
@@ -40,31 +36,35 @@ class Part:
 
     sources: tuple[str, ...]  # the fields of Blocks that it reads
     is_wide: bool
-    scales: SparseScales  # words use only its columns and idf
+    columns: np.ndarray  # those in use: words that have an idf, and others that vary
+    idf: np.ndarray
+    scaler: Scaler  # empty for words
     basis: np.ndarray  # columns by components, or by random frequencies
 
     def scaled(self, blocks: Blocks) -> Matrix:
         rows = _side_by_side(blocks, self.sources)
         if not self.is_wide:
-            return self.scales.standardised_dense(rows)
+            return self.scaler.transform(rows.toarray()[:, self.columns])
+        rows = rows[:, self.columns].astype(np.float64)
         if self.sources != ("words",):
-            return self.scales.standardised(rows)
-        rows = rows[:, self.scales.columns].astype(np.float64)
+            return self.scaler.transform(rows)
         rows.data = 1 + np.log(rows.data)
         return rows
 
     def vectors(self, scaled: Matrix) -> Vectors:
         ones = np.ones((scaled.shape[0], 1))
         if self.is_wide:
-            latent = _weighted(scaled, self.scales.idf) @ self.basis
-            nonlinear = np.hstack([unit_rows(latent[:, :_BROAD_COMPONENTS]), unit_rows(latent)])
-            compact = np.hstack([unit_rows(latent[:, :_PROBE_COMPONENTS]), ones])
+            latent = _weighted(scaled, self.idf) @ self.basis
+            nonlinear = np.hstack(
+                [unit_rows(latent[:, : design.BROAD_COMPONENTS]), unit_rows(latent)]
+            )
+            compact = np.hstack([unit_rows(latent[:, : design.COMPACT_COMPONENTS]), ones])
             # The components carry the rare words' weight, so the words themselves need less of it.
-            plain = _weighted(scaled, np.sqrt(self.scales.idf))
-            is_small = self.sources != ("words",) and plain.shape[1] <= _MOST_POINT_COLUMNS
+            plain = _weighted(scaled, np.sqrt(self.idf))
+            is_small = self.sources != ("words",) and plain.shape[1] <= design.MOST_POINT_COLUMNS
             points = plain.toarray() if is_small else compact[:, :-1].astype(np.float32)
             return Vectors(plain, nonlinear * 0.5**0.5, compact, points, [latent])
-        plain = (scaled / np.sqrt(max(1, len(self.scales.columns)))).astype(np.float32, order="C")
+        plain = (scaled / np.sqrt(max(1, len(self.columns)))).astype(np.float32, order="C")
         angles = plain @ self.basis
         nonlinear = np.hstack([np.cos(angles), np.sin(angles)]) / angles.shape[1] ** 0.5
         compact = np.hstack([plain, ones, nonlinear[:, ::2]])
@@ -73,13 +73,13 @@ class Part:
     @property
     def n_nonlinear(self) -> int:
         width = self.basis.shape[1]
-        return width + (min(width, _BROAD_COMPONENTS) if self.is_wide else width)
+        return width + (min(width, design.BROAD_COMPONENTS) if self.is_wide else width)
 
     def folded(self, nonlinear: np.ndarray, latent: np.ndarray) -> np.ndarray | float:
         """Turn weights on components into weights on the columns, for rows of typical length."""
         if not self.is_wide:
             return 0.0
-        broad = latent[:, :_BROAD_COMPONENTS]
+        broad = latent[:, : design.BROAD_COMPONENTS]
         lengths = [np.sqrt(2 * (part**2).sum(1).mean()) + 1e-9 for part in (broad, latent)]
         weights = nonlinear[:, broad.shape[1] :] / lengths[1]
         weights[:, : broad.shape[1]] += nonlinear[:, : broad.shape[1]] / lengths[0]
@@ -105,7 +105,7 @@ class Features:
 
     def column_weights(self, weights: np.ndarray, vectors: Vectors) -> np.ndarray:
         """Fold weights on the plain and the nonlinear features into one for each plain column."""
-        widths = [len(part.scales.columns) for part in self.parts]
+        widths = [len(part.columns) for part in self.parts]
         pieces = np.split(weights, np.cumsum(widths + [p.n_nonlinear for p in self.parts]), axis=1)
         plain, nonlinear = pieces[: len(widths)], pieces[len(widths) : -1]
         parts = zip(self.parts, plain, nonlinear, vectors.projections, strict=True)
@@ -117,7 +117,7 @@ class Features:
         for part in self.parts:
             groups = [getattr(of_blocks, source) for source in part.sources]
             every = groups[0] if len(groups) == 1 else list(chain(*groups))
-            found += [every[column] for column in part.scales.columns.tolist()]
+            found += [every[column] for column in part.columns.tolist()]
         return found
 
 
@@ -131,23 +131,35 @@ def fit_features(rows: Rows, guesses: Sequence[np.ndarray]) -> tuple[Features, V
     if len(guesses) != len(groups):
         guesses = [np.zeros((getattr(blocks, groups[0][0]).shape[0], 0), "f4")] * len(groups)
     for sources, guess in zip(groups, guesses, strict=True):
-        if sources == ("words",):
-            is_wide, scales = True, SparseScales.of_words(rows.idf())
-        else:
-            matrix = _side_by_side(blocks, sources)
-            is_wide = matrix.shape[1] > MOST_NARROW_COLUMNS
-            scales = SparseScales.of(matrix, all_may_be_wild=not is_wide)
-        part = Part(sources, is_wide, scales, basis=np.zeros(0))
+        part = _part(sources, rows, blocks)
         scaled = part.scaled(blocks)
-        if is_wide:
-            basis = _components(_weighted(scaled, scales.idf), guess)
+        if part.is_wide:
+            basis = _components(_weighted(scaled, part.idf), guess)
         else:
             # A fixed seed: the frequencies are part of the method, and the same at every step.
-            shape = MOST_NARROW_COLUMNS, _FREQUENCIES
-            basis = np.random.default_rng(0).normal(0, 1.5, shape)[scales.columns].astype("f4")
+            shape = design.MOST_NARROW_COLUMNS, design.FREQUENCIES
+            basis = np.random.default_rng(0).normal(0, design.FREQUENCY_SPREAD, shape)
+            basis = basis[part.columns].astype("f4")
         parts.append(replace(part, basis=basis))
         vectors.append(parts[-1].vectors(scaled))
     return Features(parts), _joined(vectors)
+
+
+def _part(sources: tuple[str, ...], rows: Rows, blocks: Blocks) -> Part:
+    """Fit all but the basis. Columns of mostly zeros keep them, and are weighted like words."""
+    none = np.zeros(0)
+    if sources == ("words",):
+        columns = np.flatnonzero(rows.idf())
+        return Part(sources, True, columns, rows.idf()[columns], Scaler(none, none), none)
+    matrix = _side_by_side(blocks, sources)
+    columns, filled = np.unique(matrix.indices, return_counts=True)
+    is_wide, centred = matrix.shape[1] > design.MOST_NARROW_COLUMNS, filled > matrix.shape[0] / 2
+    moments = Moments.of(matrix[:, columns], checked=centred if is_wide else slice(None))
+    centre, scale = moments.scaler(centred)
+    used, weights = scale > 0, np.where(centred, 1.0, idf(matrix.shape[0], filled))
+    return Part(
+        sources, is_wide, columns[used], weights[used], Scaler(centre[used], scale[used]), none
+    )
 
 
 def _groups(blocks: Blocks) -> list[tuple[str, ...]]:
@@ -155,7 +167,7 @@ def _groups(blocks: Blocks) -> list[tuple[str, ...]]:
     widths = {name: it.shape[1] for name, it in blocks._asdict().items() if it is not None}
     present = [name for name in widths if widths[name]] or list(widths)[-1:]
     others = tuple(name for name in present if name != "words")
-    together = others and sum(widths[name] for name in others) <= MOST_NARROW_COLUMNS
+    together = others and sum(widths[name] for name in others) <= design.MOST_NARROW_COLUMNS
     groups: list[tuple[str, ...]] = [others] if together else [(name,) for name in others]
     return [*groups, ("words",)] if "words" in present else groups
 
@@ -186,12 +198,12 @@ def _weighted(rows: sparse.csr_matrix, weights: np.ndarray) -> sparse.csr_matrix
 
 def _components(rows: sparse.csr_matrix, guess: np.ndarray) -> np.ndarray:
     """Return leading right singular vectors, by subspace iteration from a guess at the left."""
-    missing = min(_COMPONENTS, *rows.shape) - guess.shape[1]
+    missing = min(design.COMPONENTS, *rows.shape) - guess.shape[1]
     if missing > 0:
         fresh = np.random.default_rng(0).normal(size=(rows.shape[0], missing))
         guess = np.hstack([guess, fresh.astype(np.float32)])
     basis = _orthonormal(rows.T @ _orthonormal(guess))
-    for _ in range(2 * (missing > 0)):
+    for _ in range(2 if missing > 0 else 0):
         basis = _orthonormal(rows.T @ _orthonormal(rows @ basis))
     return basis
 

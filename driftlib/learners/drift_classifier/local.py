@@ -1,4 +1,4 @@
-"""The voters for numbers and tables that follow curved boundaries, and drift in one region."""
+"""The voters for numbers and tables: extremely randomised trees, and the nearest neighbours."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -7,16 +7,32 @@ import numpy as np
 
 from driftlib._rows.store import Store
 from driftlib._utils.compiled import compiled
-from driftlib.learners.drift_classifier.design import ALIKE, Design
-from driftlib.learners.drift_classifier.trees import Forest, grow
+from driftlib.learners.drift_classifier import design
 
-_TIMED_ROWS = 2000
-_CLOCKS = np.array([np.inf, 2000.0, 300.0])  # the age in rows that counts as a distance of 1
-_RELEVANCE_POWER = 1.5
-
-_N_NEIGHBOURS = 12
-_POWER = 2.5  # a neighbour counts by 1 / (squared distance) ** _POWER
 _NEAR = 1e-6  # the squared distance within which rows count alike
+
+_NO_CUT = (-1, 0.0, 0.0)
+_LANES = 32  # the cuts of a node are compared all at once, in loops of this fixed length
+
+# Lehmer's generator, one to three steps ahead. It touches no global state.
+_MODULUS = np.uint64(2**31 - 1)
+_STEPS = tuple(np.uint64(48271**ahead % (2**31 - 1)) for ahead in (1, 2, 3))
+
+
+class Forest(NamedTuple):
+    """A row goes from a node to ``child``, or to the node after that if it is above the threshold.
+
+    At a leaf the column is −1, and ``child`` is the class.
+    """
+
+    roots: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    child: np.ndarray
+
+    def chances(self, points: np.ndarray, n_classes: int) -> np.ndarray:
+        """Return the share of the trees that give each row each class."""
+        return _count_votes(*self, points, n_classes) / len(self.roots)
 
 
 class Known(NamedTuple):
@@ -46,12 +62,12 @@ class LocalVoters:
 
     @classmethod
     def fit(cls, known: Known, likeness: np.ndarray, seed: int) -> Self:
-        points, codes, weights = (part[likeness > ALIKE] for part in known)
+        points, codes, weights = (part[likeness > design.ALIKE] for part in known)
         present, gains = grow(points, codes, weights, seed)
-        points, codes, weights = known.last(_TIMED_ROWS)
+        points, codes, weights = known.last(design.TIMED_ROWS)
         timed, more = grow(_with_time(points, np.arange(-len(codes), 0)), codes, weights, seed)
         shares = sum((part + 1e-9) / (part + 1e-9).sum() for part in (gains, more[:-1]))
-        relevance = shares**_RELEVANCE_POWER
+        relevance = shares**design.RELEVANCE_POWER
         return cls(known, present, timed, (relevance / relevance.mean()).astype(np.float32))
 
     def chances(self, points: np.ndarray, n_classes: int, wanted: np.ndarray) -> np.ndarray:
@@ -62,7 +78,7 @@ class LocalVoters:
         if wanted[1]:
             chances[1] = self.timed.chances(_with_time(points, np.zeros(len(points))), n_classes)
         if wanted[2:].any():
-            known, clocks = self.known, _CLOCKS[wanted[2:]]
+            known, clocks = self.known, np.array(design.CLOCKS)[wanted[2:]]
             columns = np.ascontiguousarray(known.points.T)
             chances[2:][wanted[2:]] = neighbour_chances(
                 columns, known.codes, known.weights, self.relevance, clocks, points, n_classes
@@ -70,10 +86,11 @@ class LocalVoters:
         return chances
 
 
-def taking_part(design: Design) -> np.ndarray:
-    """Mark the voters of a design, in the order of :meth:`LocalVoters.chances`."""
-    timed = np.array([False, True, *np.isfinite(_CLOCKS)])
-    return np.repeat([design.trees, design.neighbours], [2, len(_CLOCKS)]) & (design.time | ~timed)
+def taking_part(switches: design.Switches) -> np.ndarray:
+    """Mark the voters that are switched on, in the order of :meth:`LocalVoters.chances`."""
+    wanted = np.repeat([switches.trees, switches.neighbours], [2, len(design.CLOCKS)])
+    sees_time = np.array([False, True, *np.isfinite(design.CLOCKS)])
+    return wanted if switches.time else wanted & ~sees_time
 
 
 def _with_time(points: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -89,6 +106,8 @@ def neighbour_chances(
     clocks: np.ndarray,
     points: np.ndarray,
     n_classes: int,
+    n_neighbours: int = design.N_NEIGHBOURS,
+    power: float = design.NEIGHBOUR_POWER,
 ) -> np.ndarray:
     """Return chances by clock, point and class, from remembered rows that are given by column.
 
@@ -96,7 +115,7 @@ def neighbour_chances(
     old row still counts wherever no newer one lies near. Of rows as near, the newest are taken.
     """
     n_rows = len(codes)
-    k = min(_N_NEIGHBOURS, n_rows)
+    k = min(n_neighbours, n_rows)
     chances = np.zeros((len(clocks), len(points), n_classes))
     in_time = ((np.arange(n_rows)[::-1] / clocks[:, None]) ** 2).astype(np.float32)
     in_space, nearest, found = np.empty(n_rows, np.float32), np.empty(k), np.zeros(k, np.int64)
@@ -122,7 +141,171 @@ def neighbour_chances(
             votes = chances[clock, point]
             for place in range(k):
                 votes[codes[found[place]]] += (
-                    weights[found[place]] / (nearest[place] + _NEAR) ** _POWER
+                    weights[found[place]] / (nearest[place] + _NEAR) ** power
                 )
             votes /= votes.sum()
     return chances
+
+
+def grow(
+    points: np.ndarray, codes: np.ndarray, weights: np.ndarray, seed: int
+) -> tuple[Forest, np.ndarray]:
+    """Grow trees until their leaves are pure. Also return how much each column helped.
+
+    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but takes several times as long, and
+    these trees are grown anew for every batch.
+    """
+    every = np.arange(len(codes), dtype=np.uint32)
+    rows = np.random.default_rng(seed).permuted(np.tile(every, (design.N_TREES, 1)), axis=1)
+    for order in rows if np.ptp(weights) else ():  # repeat rows in proportion to their weight
+        order[:] = order[np.searchsorted(weights[order].cumsum(), (every + 0.5) * weights.mean())]
+    n_tries = min(max(2 * points.shape[1], design.FEWEST_TRIES), design.MOST_TRIES)
+    points, codes = np.ascontiguousarray(points), codes.astype(np.uint32)
+    limits = design.NODE_SAMPLE, design.CHANCE_GAIN
+    *arrays, gains = _grow(points, codes, rows, n_tries, np.uint64(seed + 1), limits)
+    return Forest._make(arrays), gains
+
+
+# Indices below are unsigned, which spares numba its test for negative ones.
+@compiled(error_model="numpy")
+def _grow(
+    points: np.ndarray,
+    codes: np.ndarray,
+    rows: np.ndarray,
+    n_tries: int,
+    state: np.uint64,
+    limits: tuple,
+) -> tuple:
+    (n_trees, n_rows), (sample_size, chance_gain) = rows.shape, limits
+    roots, gains = np.zeros(n_trees, np.int32), np.zeros(points.shape[1])
+    column, child = np.empty(2 * rows.size, np.int32), np.empty(2 * rows.size, np.int32)
+    threshold, spans = np.zeros(2 * rows.size, np.float32), np.empty((2 * n_rows, 2), np.int64)
+    counts, classes = np.zeros(codes.max() + 1), np.zeros(codes.max() + 2, np.uint32)
+    ats, cuts = np.zeros(n_tries, np.uint32), np.zeros(n_tries, np.float32)
+    low, sums = np.zeros((len(counts), _LANES), np.float32), np.zeros((3, _LANES))
+    node = 0
+    for tree in range(n_trees):
+        root, order, n_nodes = node, rows[tree], node + 1
+        roots[tree], spans[0] = root, (0, n_rows)
+        while node < n_nodes:
+            start, end = spans[node - root]
+            members = order[start:end]
+            n, n_classes = _count_sample(codes, members, counts, classes, sample_size)
+            sample, present = members[:n], classes[:n_classes]
+            n_cuts = 0
+            if n_classes > 1:
+                n_cuts, state = _draw_cuts(points, sample, state, ats, cuts)
+            for row in sample if n_cuts else sample[:0]:
+                for k in range(n_cuts):
+                    low[codes[row], k] += points[row, ats[k]] <= cuts[k]
+            best, gain, impurity = (
+                _purest(counts, present, low, sums, n, n_cuts) if n_cuts else _NO_CUT
+            )
+            if best < 0:
+                column[node], child[node] = -1, present[0] if n_classes == 1 else counts.argmax()
+            else:
+                at, cut = ats[best], cuts[best]
+                column[node], threshold[node], child[node] = at, cut, n_nodes
+                gains[at] += max(gain - chance_gain * impurity, 0.0) * len(members) / n
+                middle = start + _low_first(points, members, at, cut)
+                spans[n_nodes - root], spans[n_nodes - root + 1] = (start, middle), (middle, end)
+                n_nodes += 2
+            for code in present:
+                counts[code] = 0
+            node += 1
+    return roots, column[:node].copy(), threshold[:node].copy(), child[:node].copy(), gains
+
+
+@compiled(inline="always")
+def _count_sample(
+    codes: np.ndarray, members: np.ndarray, counts: np.ndarray, classes: np.ndarray, size: int
+) -> tuple[int, int]:
+    """Count the first members by class, and list their classes. Return how many there are of each.
+
+    The sample goes on until it has two classes, as a rare one may be missing from it.
+    """
+    n, n_classes = 0, 0
+    while n < len(members) and (n < size or n_classes == 1):
+        code = codes[members[n]]
+        classes[n_classes] = code
+        n_classes += counts[code] == 0
+        counts[code] += 1
+        n += 1
+    return n, n_classes
+
+
+@compiled(inline="always")
+def _draw_cuts(
+    points: np.ndarray, sample: np.ndarray, state: np.uint64, ats: np.ndarray, cuts: np.ndarray
+) -> tuple[int, np.uint64]:
+    """Fill in random columns and thresholds. Return how many, and the generator's new state."""
+    n, width, n_cuts = np.uint64(len(sample)), np.uint64(points.shape[1]), 0
+    for _ in range(10 * len(cuts)):  # columns that are constant here use up no try
+        first, second = state * _STEPS[0] % _MODULUS, state * _STEPS[1] % _MODULUS
+        third = state * _STEPS[2] % _MODULUS
+        at = first * width >> 31
+        one = points[sample[(second >> 16) * n >> 15], at]
+        other = points[sample[(second & np.uint64(32767)) * n >> 15], at]
+        # Between the values of two rows, so that cuts fall where the rows are.
+        ats[n_cuts], cuts[n_cuts] = at, one + (other - one) * (np.int64(third) / _MODULUS)
+        n_cuts += one != other
+        state = third if one != other else second
+        if n_cuts == len(cuts):
+            break
+    return n_cuts, state
+
+
+@compiled(inline="always")
+def _purest(
+    counts: np.ndarray, classes: np.ndarray, low: np.ndarray, sums: np.ndarray, n: int, n_cuts: int
+) -> tuple[int, float, float]:
+    """Return the cut that lowers Gini's impurity most, or −1, its gain, and the impurity.
+
+    ``low`` counts the rows below each cut by class, and is left at zero.
+    """
+    sums[:], before = 0, 0.0
+    for code in classes:
+        before += counts[code] ** 2 / n
+        for k in range(_LANES):
+            below = np.float64(low[code, k])
+            sums[0, k] += below
+            sums[1, k] += below**2
+            sums[2, k] += (counts[code] - below) ** 2
+            low[code, k] = 0
+    for k in range(_LANES):  # NaN for a cut with nothing on one side
+        sums[1, k] = sums[1, k] / sums[0, k] + sums[2, k] / (n - sums[0, k])
+    best, purity = -1, 0.0
+    for k in range(n_cuts):
+        if sums[1, k] > purity:
+            best, purity = k, sums[1, k]
+    return best, purity - before, 1 - before / n
+
+
+@compiled(inline="always")
+def _low_first(points: np.ndarray, members: np.ndarray, at: np.uint32, cut: np.float32) -> int:
+    """Move the members that are not above the cut to the front, and return their number."""
+    n_low = 0
+    for place in range(len(members)):
+        row = members[place]
+        members[place], members[np.uint64(n_low)] = members[np.uint64(n_low)], row
+        n_low += points[row, at] <= cut
+    return n_low
+
+
+@compiled()
+def _count_votes(
+    roots: np.ndarray,
+    column: np.ndarray,
+    threshold: np.ndarray,
+    child: np.ndarray,
+    points: np.ndarray,
+    n_classes: int,
+) -> np.ndarray:
+    votes = np.zeros((len(points), n_classes))
+    for root in roots:
+        for row in range(len(points)):
+            node = root
+            while column[node] >= 0:
+                node = child[node] + (points[row, column[node]] > threshold[node])
+            votes[row, child[node]] += 1
+    return votes

@@ -5,6 +5,7 @@ model, so its best fit moves when the inputs move, even though every row keeps i
 rows are therefore a new concept only if the learner got them wrong.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,40 +13,7 @@ from scipy.linalg.lapack import dgesv
 from scipy.special import chdtri
 
 from driftlib._rows.store import Rows
-from driftlib.learners.drift_classifier.design import (
-    CUT_EVIDENCE,
-    FEW_ROWS,
-    LEAST_NOISE,
-    MAX_SEGMENTS,
-    MOST_NARROW_COLUMNS,
-    PRIOR_VARIANCE,
-    SURE_EVIDENCE,
-    Design,
-)
-
-_LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # in batches: where a new segment may have begun
-
-# Changes come in runs, so a cut needs less evidence soon after a sure one, unless it would leave
-# too few rows to place a concept by.
-_RESTLESS_BATCHES, _RESTLESS_DISCOUNT = 2, 3.0
-
-# The prior of a new concept mixes every pair of these: its variance along the differences between
-# known concepts, and in all other directions.
-_ALONG = np.repeat([0.05, 1.0], 3)[:, None, None]
-_ACROSS = np.tile([0.01, 0.1, 1.0], 2)[:, None, None]
-_FIRST = np.array([0.3, 1.0, 3.0, 10.0])[:, None, None]
-_RESCALING = 0.3  # variance of the factor by which the previous concept may fade or sharpen
-
-_UNUSUAL = 0.01  # the chance below which rows are not taken to be of the usual mix
-_ONE_TOPIC = 1.0  # the shift of a batch that is far from the usual mix
-_RECENT_ROWS = 1000
-_LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
-# How far a class's mean loss wanders without a change, because the rows of a batch share a topic or
-# follow one another in time. However many such rows there are, they count as at most 25.
-_WANDER = 0.1
-_LOSS_VARIANCE = 0.25  # the most that a loss between 0 and 1 can have
-_SURPRISE_BY_CHANCE = 2.0
-_NONE = -10.0  # evidence so low that it makes no cut, and undoes one
+from driftlib.learners.drift_classifier import design
 
 
 class Segments(NamedTuple):
@@ -118,12 +86,14 @@ class Sums(NamedTuple):
         It has a lower limit, as residuals are far from Gaussian when most labels are easy: one
         odd label would then pass for a change.
         """
-        ridge = self.gram + np.eye(len(self.gram)) * 0.5 / PRIOR_VARIANCE
+        ridge = self.gram + np.eye(len(self.gram)) * 0.5 / design.PRIOR_VARIANCE
         explained = (np.linalg.solve(ridge, self.moment) * self.moment).sum(axis=0).mean()
         # One class's target follows from the others', so k of them hold the evidence of k − 1.
         n_targets = self.moment.shape[1]
         repeated = n_targets / max(1, n_targets - 1)
-        return max(LEAST_NOISE, repeated * (1 - explained / max(1, self.n_rows - self.n_blank)))
+        return max(
+            design.LEAST_NOISE, repeated * (1 - explained / max(1, self.n_rows - self.n_blank))
+        )
 
 
 def resegment_since(
@@ -132,19 +102,19 @@ def resegment_since(
     evidence: np.ndarray,
     past: Past,
     remember: bool,
-    design: Design,
+    switches: design.Switches,
 ) -> Segments:
     """Go through the batches from ``since`` on, so that late rows count as if they were on time."""
     batches, n_earlier = past.batches, max(1, np.searchsorted(starts, since))
     starts, evidence = starts[:n_earlier], evidence[:n_earlier]
     for end in np.searchsorted(batches, np.unique(batches[batches >= since]), side="right"):
-        segments = _resegment(starts, evidence, past.rows(slice(end)), remember, design)
+        segments = _resegment(starts, evidence, past.rows(slice(end)), remember, switches)
         starts, evidence = segments.starts, segments.evidence
     return segments
 
 
 def _resegment(
-    starts: np.ndarray, evidence: np.ndarray, past: Past, remember: bool, design: Design
+    starts: np.ndarray, evidence: np.ndarray, past: Past, remember: bool, switches: design.Switches
 ) -> Segments:
     """Review the latest cut, look for a new one after it, and fit each segment's concept.
 
@@ -162,15 +132,16 @@ def _resegment(
         return known if remember else known[-1:]
 
     def changes() -> np.ndarray:
-        return np.array(cuts)[np.array(strengths) >= SURE_EVIDENCE]
+        return np.array(cuts)[np.array(strengths) >= design.SURE_EVIDENCE]
 
     def needed(cut: int) -> float:
-        restless = ((changes() < cut) & (changes() >= cut - _RESTLESS_BATCHES)).any()
-        enough = (batches >= cut).sum() >= FEW_ROWS
-        return CUT_EVIDENCE - _RESTLESS_DISCOUNT * (restless and enough)
+        in_run = ((changes() < cut) & (changes() >= cut - design.RUN_BATCHES)).any()
+        if in_run and (batches >= cut).sum() >= design.FEW_ROWS:
+            return design.CUT_EVIDENCE - design.RUN_DISCOUNT
+        return design.CUT_EVIDENCE
 
     def believed(factor: float, first: int, cut: int) -> float:
-        if factor < needed(cut) - 1 or not design.calm:
+        if factor < needed(cut) - 1 or not switches.check_surprise:
             return factor
         return min(factor, most_evidence(past, first, cut, changes()))
 
@@ -188,7 +159,7 @@ def _resegment(
             factors.append(before.log_evidence + after.log_evidence - uncut)
         return factors
 
-    if len(sums) > 1 and strengths[-1] < SURE_EVIDENCE:
+    if len(sums) > 1 and strengths[-1] < design.SURE_EVIDENCE:
         fit_up_to(len(sums) - 2)
         both = sums[-2].plus(sums[-1])
         strengths[-1] = believed(evidence_for(both, sums[-1:])[0], *cuts[-2:])
@@ -199,12 +170,12 @@ def _resegment(
     fit_up_to(len(sums) - 1)
     oldest = max(cuts[-1], batches[-sums[-1].n_rows])
     recent = np.unique(batches[batches > oldest]).tolist()
-    candidates = [recent[-back] for back in _LOOK_BACK if back <= len(recent)]
+    candidates = [recent[-back] for back in design.LOOK_BACK if back <= len(recent)]
     differs = False
-    if candidates and design.detect:
+    if candidates and switches.detect:
         tails = [Sums.of(compact[at:], targets[at:]) for at in np.searchsorted(batches, candidates)]
         factors = evidence_for(sums[-1], tails)
-        differs = bool(factors[0] >= SURE_EVIDENCE)
+        differs = bool(factors[0] >= design.SURE_EVIDENCE)
         best = int(np.argmax(factors))
         strength = believed(factors[best], cuts[-1], candidates[best])
         if strength > needed(candidates[best]):
@@ -213,7 +184,7 @@ def _resegment(
             strengths.append(strength)
     fit_up_to(len(sums))
 
-    if len(sums) > MAX_SEGMENTS:
+    if len(sums) > design.MAX_SEGMENTS:
         at = _most_alike_neighbours(sums, coefs)
         sizes = sums[at].n_rows, sums[at + 1].n_rows
         coefs[at : at + 2] = [np.average(coefs[at : at + 2], axis=0, weights=sizes)]
@@ -253,13 +224,15 @@ def infer(
     if known:
         means = np.array(known)
         steps = means - means[-1]
-        steps[-1] = means[-1] * _RESCALING**0.5
+        steps[-1] = means[-1] * design.RESCALING**0.5
         steps = _side_by_side(steps)
         along = steps @ steps.T / max(1, len(known) - 1)
-        covariances = _ALONG * along + _ACROSS * PRIOR_VARIANCE * identity + last_uncertainty
+        mixes = product(design.ALONG, design.ACROSS)
+        covariances = np.array([a * along + b * design.PRIOR_VARIANCE * identity for a, b in mixes])
+        covariances += last_uncertainty
     else:
         means = np.zeros((1, *sums.moment.shape))
-        covariances = _FIRST * PRIOR_VARIANCE * identity
+        covariances = np.multiply.outer(design.FIRST_PRIORS, design.PRIOR_VARIANCE * identity)
     chances = np.append(np.ones(len(means) - 1), max(1, len(means) - 1))
     if known:  # or it has nothing to do with any of them
         means = np.append(means, np.zeros_like(means[:1]), axis=0)
@@ -309,7 +282,7 @@ def blank_rows(rows: Rows) -> np.ndarray:
         (n_rows, width), cells = rows.numbers.shape, rows.numbers.tocoo()
         n_blanks = np.bincount(cells.row, np.isnan(cells.data), n_rows)
         # Among many columns, which may be words, zeros say nothing. Among few they are values.
-        is_wide = width > MOST_NARROW_COLUMNS
+        is_wide = width > design.MOST_NARROW_COLUMNS
         empty.append(n_blanks == (np.diff(rows.numbers.indptr) if is_wide else width))
     return np.all(empty, axis=0)
 
@@ -321,12 +294,12 @@ def is_one_off(past: Past, batch: int) -> bool:
     """
     batches, shown = past.batches, past.shown
     rows, n_earlier = past.rows(shown & (batches == batch)), np.searchsorted(batches, batch)
-    before = np.flatnonzero(shown[:n_earlier])[-_RECENT_ROWS:]
+    before = np.flatnonzero(shown[:n_earlier])[-design.RECENT_ROWS :]
     if not len(rows.codes) or not len(before) or batches[before[-1]] < batches[n_earlier - 1]:
         return False
     chance = np.mean(past.codes[before] == rows.codes[0]) ** len(rows.codes)
-    is_one_class = np.ptp(rows.codes) == 0 and chance < _UNUSUAL
-    return is_one_class or _shift(rows.compact, past.compact[before]) > _ONE_TOPIC
+    is_one_class = np.ptp(rows.codes) == 0 and chance < design.UNUSUAL
+    return is_one_class or _shift(rows.compact, past.compact[before]) > design.ONE_TOPIC
 
 
 def most_evidence(past: Past, first: int, cut: int, changes: np.ndarray) -> float:
@@ -337,11 +310,11 @@ def most_evidence(past: Past, first: int, cut: int, changes: np.ndarray) -> floa
     batches, shown = past.batches, past.shown
     before = past.compact[shown & (batches >= first) & (batches < cut)]
     tail = past.rows(shown & (batches >= cut))
-    if not len(before) or len(tail.codes) < _LEAST_ROWS:
-        return _NONE
+    if not len(before) or len(tail.codes) < design.LEAST_ROWS:
+        return design.NO_EVIDENCE
     starts = np.unique(tail.batches, return_index=True)[1]
     mixed = np.minimum.reduceat(tail.codes, starts) < np.maximum.reduceat(tail.codes, starts)
-    if mixed.all() and len(tail.codes) >= FEW_ROWS and not _shift(tail.compact, before):
+    if mixed.all() and len(tail.codes) >= design.FEW_ROWS and not _shift(tail.compact, before):
         return np.inf
     usual = shown & (batches < cut) & ~np.isin(batches, changes) & ~np.isnan(past.losses)
     return _surprise(tail.rows(~np.isnan(tail.losses)), past.codes[usual], past.losses[usual])
@@ -361,8 +334,10 @@ def _surprise(tail: Past, usual_codes: np.ndarray, usual_losses: np.ndarray) -> 
     np.add.at(losses, (ends, tail.codes), tail.losses)
     sizes = np.maximum(sizes.cumsum(axis=0), 1e-9)
     excess = np.maximum(losses.cumsum(axis=0) / sizes - expected, 0)
-    variance = _WANDER**2 + _LOSS_VARIANCE * (1 / sizes + 1 / (n_usual + 2))
-    return float(np.maximum(excess**2 / variance - 1, 0).sum(axis=1).max()) - _SURPRISE_BY_CHANCE
+    variance = design.WANDER**2 + design.LOSS_VARIANCE * (1 / sizes + 1 / (n_usual + 2))
+    return (
+        float(np.maximum(excess**2 / variance - 1, 0).sum(axis=1).max()) - design.SURPRISE_BY_CHANCE
+    )
 
 
 def _shift(rows: np.ndarray, before: np.ndarray) -> float:
@@ -374,5 +349,5 @@ def _shift(rows: np.ndarray, before: np.ndarray) -> float:
     if not strong.any():
         return 0.0
     step = (both[: len(before)].mean(axis=0) - both[len(before) :].mean(axis=0)) @ directions
-    by_chance = chdtri(strong.sum(), _UNUSUAL) * (1 / len(before) + 1 / len(rows))
+    by_chance = chdtri(strong.sum(), design.UNUSUAL) * (1 / len(before) + 1 / len(rows))
     return max((step[strong] ** 2 / strengths[strong]).sum() - by_chance, 0.0)

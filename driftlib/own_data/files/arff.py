@@ -12,8 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from driftlib._utils.cells import category, clean, key, listing, quoted
-from driftlib.own_data.files import limits
-from driftlib.own_data.files.table import Table, unique_names
+from driftlib.own_data.files.table import (
+    Table,
+    check_shape,
+    check_sparse,
+    unique_names,
+)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -60,18 +64,20 @@ def read_arff(text: str, wanted: Collection[str]) -> Table:
             raise ValueError(f"Line {number} is not a row of this ARFF file: {error}.") from None
         numbers.append(number)
         cells += len(rows[-1])
-        limits.check_shape(len(rows))
-        limits.check_sparse(len(attributes), cells)
+        check_shape(len(rows))
+        check_sparse(len(attributes), cells)
 
-    table = Table({}, np.array(numbers), "line")
+    table = Table({}, np.array(numbers), "line", conventions={"decimal": "."})
     if weighted:
         table.notes.append("The weights that the file gives its rows are not used.")
     names = unique_names([attribute.name for attribute in attributes], table)
-    packed = _sparse_columns(attributes, rows, wanted)
-    limits.check_shape(len(rows), len(attributes) - len(packed))
-    if packed:
-        table.matrix = _matrix(rows, packed, numbers)
-        table.matrix_names = [names[index] for index in packed]
+    packed, named = set(), {*map(key, wanted)}
+    if len(attributes) > _WIDE and any(isinstance(row, dict) for row in rows):
+        numeric = [at for at, it in enumerate(attributes[:-1]) if it.kind == "number" or it.is_flag]
+        packed = _pack(
+            table, rows, {at: names[at] for at in numeric if key(names[at]) not in named}
+        )
+    check_shape(len(rows), len(attributes) - len(packed))
     for index, (name, attribute) in enumerate(zip(names, attributes, strict=True)):
         if index not in packed:
             values = [
@@ -87,7 +93,7 @@ def read_arff(text: str, wanted: Collection[str]) -> Table:
     return table
 
 
-def declared_cells(table: Table, name: str, missing: Collection[str]) -> pd.Series:
+def declared_cells(table: Table, name: str) -> pd.Series:
     """Return a nominal attribute's cells as the header spells them, and None for a blank."""
     declared, column = table.nominal[name], table.columns[name]
     spelled: dict[str, str | None] = {}
@@ -95,7 +101,7 @@ def declared_cells(table: Table, name: str, missing: Collection[str]) -> pd.Seri
         alike = (
             [cell] if cell in declared else [v for v in declared if category(v) == category(cell)]
         )
-        if len(alike) != 1 and key(cell) not in ("", *missing):
+        if len(alike) != 1 and key(cell) not in table.blanks:
             raise ValueError(
                 f"{table.where((column == cell).argmax(), name)}, but the header declares only "
                 f"{listing(declared)}. Correct it; if that is the last line, the file is cut off."
@@ -195,45 +201,29 @@ def _row(line: str, attributes: list[_Attribute]) -> Row:
     return values
 
 
-def _sparse_columns(
-    attributes: list[_Attribute], rows: list[Row], wanted: Collection[str]
-) -> dict[int, int]:
-    """Map the attributes that go into a sparse matrix to their columns in it."""
-    if len(attributes) <= _WIDE or not any(isinstance(row, dict) for row in rows):
-        return {}
-    incomplete = {index for row in rows for index, value in _items(row) if value is None}
-    named = {key(name) for name in wanted}
-    packed = [
-        index
-        for index, attribute in enumerate(attributes[:-1])
-        if (attribute.kind == "number" or attribute.is_flag)
-        and index not in incomplete
-        and key(attribute.name) not in named
-    ]
-    return {index: column for column, index in enumerate(packed)}
-
-
-def _items(row: Row) -> Iterator[tuple[int, str | None]]:
-    return iter(row.items()) if isinstance(row, dict) else enumerate(row)
-
-
-def _matrix(rows: list[Row], packed: dict[int, int], lines: list[int]) -> sparse.csr_matrix:
-    values, columns, starts = [], [], [0]
-    for row, line in zip(rows, lines, strict=True):
-        for index, value in _items(row):
-            if index in packed and value != "0":
-                try:
-                    values.append(float(value or ""))
-                except ValueError:
-                    raise ValueError(f"Line {line} has {quoted(value)} for a number.") from None
-                columns.append(packed[index])
-        starts.append(len(values))
-    return sparse.csr_matrix((values, columns, starts), shape=(len(rows), len(packed)))
+def _pack(table: Table, rows: list[Row], candidates: dict[int, str]) -> set[int]:
+    """Put those of the numeric attributes that have no blank into a sparse matrix."""
+    pairs = (row.items() if isinstance(row, dict) else enumerate(row) for row in rows)
+    cells = [(at, *pair) for at, row in enumerate(pairs) for pair in row if pair[1] != "0"]
+    packed = sorted(candidates.keys() - {index for _, index, value in cells if value is None})
+    columns = {index: column for column, index in enumerate(packed)}
+    matrix = sparse.lil_matrix((len(rows), len(packed)))
+    for at, index, value in cells:
+        try:
+            if index in columns:
+                matrix[at, columns[index]] = float(value or "")
+        except ValueError:
+            raise ValueError(f"Line {table.lines[at]} has {quoted(value)} for a number.") from None
+    if packed:
+        table.matrix, table.matrix_names = matrix.tocsr(), [candidates[at] for at in packed]
+    return set(packed)
 
 
 def _dates(table: Table, name: str, date_format: str) -> pd.Series:
     cells = table.columns[name]
-    dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
+    dates = pd.to_datetime(
+        cells, format=date_format, errors="coerce", utc="%z" in date_format.lower()
+    )
     if len(wrong := np.flatnonzero(dates.isna() & cells.notna())):
         raise ValueError(f"{table.where(wrong[0], name)}, which is not in the declared format.")
-    return dates if "%z" in date_format.lower() else dates.dt.tz_localize(None)
+    return dates

@@ -1,33 +1,34 @@
 """The input columns, read as texts, numbers, categories, or lists such as embeddings."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from driftlib._rows.columns import TEXT_COLUMNS
-from driftlib._utils.cells import category, clean, counted, key, listing, quoted, reads_as_text
-from driftlib._utils.words import UNSPACED
-from driftlib.own_data.files import limits
+from driftlib._rows.schema import is_prose, named
+from driftlib._utils.cells import category, clean, counted, key, listing, quoted
 from driftlib.own_data.files.arff import declared_cells
-from driftlib.own_data.files.cells import ROW_NAMES, Spelling, distinct, option
-from driftlib.own_data.files.dates import in_order, read_dates
-from driftlib.own_data.files.numerals import Numerals, decimal_mark
-from driftlib.own_data.files.stamps import is_date
-from driftlib.own_data.files.table import Table
+from driftlib.own_data.files.dates import in_order, read_dates, share_of_dates
+from driftlib.own_data.files.numerals import decimal_mark, numerals
+from driftlib.own_data.files.options import option
+from driftlib.own_data.files.table import (
+    ROW_NAMES,
+    Table,
+    check_shape,
+    distinct,
+)
+from driftlib.text import UNSPACED
 
-_LARGEST = 1e100
 _ID_NAME = re.compile(
     r"(.*[ _.-])?(id|key|nr|no|num|number|ref|index|idx|seq)|id[ _.].*|.*(#|№)|n|row|"
     r"column1|unnamed: 0"
 )
 _ID_IF_COUNTING = re.compile(r".*(id|no|nr|number)|ticket|case|order|invoice|issue|record|serial")
+Kinds = dict[str, str]
 _SPARE = {"date": "dates", "identifier": "identifiers", "blank": "blank"}
 
 #: With the column's name, the key of a list's length in ``Table.conventions``.
@@ -35,74 +36,44 @@ LENGTH = "length of "
 _WRITTEN = re.compile(r"\s*\[(?:[-+\d.eE,\s]|nan)*\]\s*")  # as pandas puts one in a CSV file
 
 
-def read_inputs(
-    table: Table,
-    names: Sequence[str],
-    kinds: dict[str, str],
-    chosen: bool,
-    spelling: Spelling,
-    stop_words: Collection[str],
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return these columns as texts, floats and categories, and the kind of each.
+def guess_kinds(table: Table, names: list[str], given: Kinds, chosen: bool) -> Kinds:
+    """Return the kind of each column. Unless ``chosen``, dates and identifiers are left out."""
+    kinds = {name: given.get(name) or table.kinds.get(name) or _kind(table, name) for name in names}
+    if chosen or (table.matrix is None and set(kinds.values()) <= set(_SPARE)):
+        for name in named(kinds, "identifier", "blank"):
+            kinds[name] = "number" if numerals(table, name).is_numeric else "category"
+        return kinds
+    for kind, reason in _SPARE.items():
+        if unused := named(kinds, kind):
+            hint = f" {option('time')} orders the rows by one." if kind == "date" else ""
+            table.notes.append(f"Not used, being {reason}: {listing(unused)}.{hint}")
+    return {name: kind for name, kind in kinds.items() if kind not in _SPARE}
 
-    Unless the user has ``chosen`` them, dates and identifiers are left out.
-    """
-    declared, missing = table.kinds | kinds, spelling.blanks
-    cells = {name: table.column(name) for name in names}
-    numerals = {
-        name: Numerals(column, missing)
-        for name, column in cells.items()
-        if declared.get(name, "number") == "number"
-    }
-    decimal = spelling.decimal or ("." if table.unit == "line" and table.kinds else None)  # ARFF
-    if plain := decimal_mark(numerals.values()):
-        table.conventions["decimal"] = plain
-    decimal = decimal or table.conventions.get("decimal")
-    found = {name: declared.get(name) or _kind(table, name, numerals[name]) for name in names}
-    if not chosen and (table.matrix is not None or set(found.values()) - set(_SPARE)):
-        for kind, reason in _SPARE.items():
-            if unused := [name for name in names if found[name] == kind]:
-                hint = f" {option('time')} orders the rows by one." if kind == "date" else ""
-                table.notes.append(f"Not used, being {reason}: {listing(unused)}.{hint}")
-        found = {name: kind for name, kind in found.items() if kind not in _SPARE}
 
-    texts, numbers, categories = {}, {}, {}
-    for name, kind in found.items():
-        if name in table.nominal and kind != "category":
-            declared_cells(table, name, missing)  # only to refuse a value that is not declared
+def read_inputs(table: Table, kinds: Kinds, stop_words: Collection[str]) -> pd.DataFrame:
+    """Return these columns as texts, floats and categories. Dates count as numbers."""
+    if mark := decimal_mark([numerals(table, name) for name in named(kinds, "number")]):
+        table.conventions["decimal"] = mark
+    columns = {}
+    for name, kind in kinds.items():
+        if name in table.nominal:
+            declared_cells(table, name)  # refuses a value that is not declared
         if kind == "text":
-            texts[name] = [clean(cell) for cell in cells[name]]
+            columns[name] = _texts(table, name, stop_words)
+        elif kind == "category":
+            columns[name] = _categories(table, name)
         elif kind == "date":
-            # The format that the user has given is the time column's.
-            dates = read_dates(table, name, replace(spelling, date_format=None)).times
-            numbers[name] = dates.to_julian_date().to_numpy()
-        elif kind == "category" or (name not in declared and not numerals[name].is_numeric):
-            categories[name] = _categories(table, name, missing)
-            if name not in declared:
-                _note_numbers(table, name, numerals[name])
+            columns[name] = read_dates(table, name).tz_localize(None).to_julian_date().to_numpy()
         else:
-            numbers[name] = numerals[name].values(table, name, decimal)
-            if (huge := np.abs(numbers[name]) > _LARGEST).any():
-                raise ValueError(
-                    f"{table.where(huge.argmax(), name)}, which is too large to scale. "
-                    f"If it stands for a blank, pass it as {option('missing')}."
-                )
-    if gaps := {name: n for name, values in numbers.items() if (n := np.isnan(values).sum())}:
+            columns[name] = numerals(table, name).values()
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table.lines)))
+    if (gaps := frame[named(kinds, "number", "date")].isna().sum()).any():
         table.notes.append(
-            f"{counted(sum(gaps.values()), 'number')} missing or infinite in {listing(gaps)}: "
-            "marked as such, and replaced by the mean of earlier batches."
+            f"{counted(gaps.sum(), 'number')} missing or infinite in "
+            f"{listing(gaps.index[gaps > 0])}: marked as such, and replaced by the mean of earlier "
+            "batches."
         )
-    strings = {}
-    unspaced = sorted(filter(UNSPACED.match, stop_words), key=lambda word: (-len(word), word))
-    for name, written in texts.items():
-        if empty := written.count(""):
-            table.notes.append(f"{quoted(name)} is empty in {counted(empty, 'row')}.")
-        kept = [_without(stop_words, unspaced, cell) for cell in written] if stop_words else written
-        strings[name] = pd.Series(kept, dtype=object)
-    frame = pd.DataFrame(strings | numbers | categories, index=pd.RangeIndex(len(table.lines)))
-    frame.attrs[TEXT_COLUMNS] = list(texts)
-    kinds = {name: "date" if found[name] == "date" else "number" for name in numbers}
-    return frame, dict.fromkeys(texts, "text") | kinds | dict.fromkeys(categories, "category")
+    return frame
 
 
 def read_matrix(table: Table) -> sparse.csr_matrix | None:
@@ -116,26 +87,26 @@ def read_matrix(table: Table) -> sparse.csr_matrix | None:
     return X
 
 
-def _kind(table: Table, name: str, numerals: Numerals) -> str:
-    present = int(numerals.present.sum())
-    if not present:
+def _kind(table: Table, name: str) -> str:
+    found = numerals(table, name)
+    column = table.columns[name][found.present]
+    if column.empty:
         return "blank"
-    if name == ROW_NAMES:
-        return "identifier"
-    if numerals.is_numeric:
-        return (
-            "identifier"
-            if _numbers_rows(name, numerals.parsed["."][numerals.present])
-            else "number"
-        )
-    column = table.columns[name][numerals.present]
-    variety = column.nunique() / present
-    sample = distinct(column.iloc[:: max(1, present // 500)])[1]
-    if np.mean([is_date(cell) for cell in sample]) > 0.8:
+    if found.is_numeric:
+        is_id = name == ROW_NAMES or _numbers_rows(name, found.parsed["."][found.present])
+        return "identifier" if is_id else "number"
+    if share_of_dates(distinct(column.iloc[:: max(1, len(column) // 500)])[1]) > 0.8:
         return "date"
-    if reads_as_text(sample, variety) or isinstance(column.iloc[0], tuple):
+    if name != ROW_NAMES and is_prose(column):
         return "text"
-    return "identifier" if variety > 0.95 and present > 20 else "category"
+    if name == ROW_NAMES or (len(column) > 20 and column.nunique() > 0.95 * len(column)):
+        return "identifier"
+    if table.columns[name][found.present & ~found.unreadable].nunique() > 1:
+        table.notes.append(
+            f"{quoted(name)} mixes numbers with words or units, and is used as categories. "
+            f"If a word stands for a blank, pass it as {option('missing')}."
+        )
+    return "category"
 
 
 def _numbers_rows(name: str, values: np.ndarray) -> bool:
@@ -151,7 +122,7 @@ def _numbers_rows(name: str, values: np.ndarray) -> bool:
     return len(own) > 0.95 * len(values) and (is_sure or (counts and len(own) > 20))
 
 
-def _categories(table: Table, name: str, missing: Collection[str]) -> pd.Categorical:
+def _categories(table: Table, name: str) -> pd.Categorical:
     if name in table.nominal:
         # Learners ignore case, so the second of "a" and "A" needs a name of its own.
         seen: Counter[str] = Counter()
@@ -159,38 +130,34 @@ def _categories(table: Table, name: str, missing: Collection[str]) -> pd.Categor
         for value in table.nominal[name]:
             seen[folded := category(value)] += 1
             names[value] = folded if seen[folded] == 1 else f"{folded} ({seen[folded]})"
-        return pd.Categorical(declared_cells(table, name, missing).map(names))
-    codes, cells = distinct(table.columns[name])
-    values = [value if value and value not in missing else None for value in map(category, cells)]
-    return pd.Categorical(values)[codes]
+        return pd.Categorical(declared_cells(table, name).map(names))
+    codes, cells = distinct(table.column(name))
+    values = pd.Series([*map(category, cells)], dtype=object)
+    return pd.Categorical(values.mask(values.isin(table.blanks)).tolist())[codes]
 
 
-def _note_numbers(table: Table, name: str, numerals: Numerals) -> None:
-    readable = numerals.present & ~numerals.unreadable
-    if table.columns[name][readable].nunique() > 1:
-        table.notes.append(
-            f"{quoted(name)} mixes numbers with words or units, and is used as categories. "
-            f"If a word stands for a blank, pass it as {option('missing')}."
-        )
-
-
-def _without(stop_words: Collection[str], unspaced: list[str], text: str) -> str:
+def _texts(table: Table, name: str, stop_words: Collection[str]) -> pd.Series:
     def unless_listed(word: re.Match[str]) -> str:
-        return "" if unicodedata.normalize("NFKC", word[0]).casefold() in stop_words else word[0]
+        return "" if key(word[0]) in stop_words else word[0]
 
-    for word in unspaced:
-        text = text.replace(word, " ")
+    texts = pd.Series([*map(clean, table.column(name))], dtype=object)
+    if empty := (texts == "").sum():
+        table.notes.append(f"{quoted(name)} is empty in {counted(empty, 'row')}.")
+    for word in sorted(filter(UNSPACED.match, stop_words), key=lambda word: (-len(word), word)):
+        texts = texts.str.replace(word, " ")
     # A whole word first, so that both "aujourd'hui" and the "l" of "l'eau" can be listed.
-    return re.sub(r"\w+", unless_listed, re.sub(r"\w+(?:['-]\w+)+", unless_listed, text))
+    for pattern in (r"\w+(?:['-]\w+)+", r"\w+") if stop_words else ():
+        texts = texts.str.replace(pattern, unless_listed, regex=True)
+    return texts
 
 
-def spread(table: Table, name: str, missing: Collection[str]) -> list[str]:
+def spread(table: Table, name: str) -> list[str]:
     """Add a column for each place of a list, and return their names.
 
     Any other column stands for itself.
     """
     expected = table.conventions.get(LENGTH + name)
-    lists = _lists(table.columns[name], missing)
+    lists = _lists(table.columns[name], table.blanks)
     if lists is None and expected:
         raise ValueError(f"{quoted(name)} must hold a list of {expected} numbers in each row.")
     lengths = np.array([len(numbers) for numbers in lists or ()], dtype=int)
@@ -205,7 +172,7 @@ def spread(table: Table, name: str, missing: Collection[str]) -> list[str]:
             f"{table.where(odd.argmax(), name)}, with {lengths[odd][0]} numbers where others have "
             f"{length}. Correct it, or name the other inputs in {option('columns')}."
         )
-    limits.check_shape(len(lists), length)
+    check_shape(len(lists), length)
     matrix = np.full((len(lists), length), np.nan)
     for row in np.flatnonzero(lengths):
         matrix[row] = lists[row]
@@ -219,7 +186,7 @@ def _lists(column: pd.Series, missing: Collection[str]) -> list[np.ndarray] | No
     """Return each cell's numbers, or None if some cell holds anything else."""
     lists = []
     for cell in column:
-        if (numbers := _numbers(cell)) is None and key(cell) not in ("", *missing):
+        if (numbers := _numbers(cell)) is None and key(cell) not in missing:
             return None
         lists.append(np.zeros(0) if numbers is None else numbers)
     return lists

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from driftlib._utils.cells import clean, counted, key, quoted
-from driftlib.own_data.files.cells import MISSING
 from driftlib.own_data.files.formats import read_table
 from driftlib.own_data.files.labels import gather_tags, meaning, tags_of
-from driftlib.streams.corpus import Corpus
+from driftlib.own_data.files.options import Dialect
+from driftlib.streams.scenarios import Corpus
 
 
 def read_corpus(path: Path, text: str, topic: str, **dialect: Any) -> tuple[Corpus, list[str]]:
@@ -16,7 +16,7 @@ def read_corpus(path: Path, text: str, topic: str, **dialect: Any) -> tuple[Corp
 
     A text may list several topics in its cell, or have a row for each.
     """
-    table = read_table(path, [text, topic], **dialect)
+    table = read_table(path, [text, topic], Dialect(**dialect))
     if not len(table.lines) or not table.columns:
         raise ValueError(f"{path.name} has no rows of data.")
     texts, topic = table.find_all([text]), table.find(topic)
@@ -28,8 +28,8 @@ def read_corpus(path: Path, text: str, topic: str, **dialect: Any) -> tuple[Corp
     blank = 0
     for cell, *parts in zip(*(table.column(name) for name in [topic, *texts]), strict=True):
         words = clean(" ".join(map(clean, parts)))
-        tags = {topic_name(tag) for tag in tags_of(cell) if key(tag) not in ("", *MISSING)}
-        if tags and key(words) not in ("", *MISSING):
+        tags = {topic_name(tag) for tag in tags_of(cell) if key(tag) not in table.blanks}
+        if tags and key(words) not in table.blanks:
             topics_of[words] |= tags
         else:
             blank += 1

@@ -1,100 +1,169 @@
-"""A column of dates: one reading for all of its cells, or a refusal that names the remedy."""
+"""A column of dates: the one reading that fits all its cells, or a refusal with the remedy."""
 
 import re
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import timedelta, timezone, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
 
-from driftlib._utils.cells import key, quoted
-from driftlib.own_data.files import stamps, zones
-from driftlib.own_data.files.cells import DATE_ORDERS, NO_VALUE, Spelling, distinct, option
-from driftlib.own_data.files.table import Table
+from driftlib._utils.cells import key
+from driftlib._utils.checks import did_you_mean
+from driftlib.own_data.files.options import DATE_ORDERS, option
+from driftlib.own_data.files.table import NO_VALUE, Table, distinct
 
-_CHANCE_ORDER = 4  # so few dates may be in order by chance
+NO_YEAR = 1680  # where dates without a year are put: a leap year that no record has
+
+# The formats of a day, with its parts joined by hyphens. A reading is one row and the plain ones.
+_PLAIN = ("%Y-%m-%d", "%Y%m%d", "%d-%b-%Y", "%b-%d-%Y", "%b-%d-%y", "%Y-%b-%d", "%Y-%m", "%m-%Y")
+_PLAIN_NAMED = ("%b-%Y", "%Y-%b", "%b-'%y", "%d-%b-'%y", "%b-%d-'%y", "%b-%d", "%d-%b")
+_READINGS = {
+    "day-first": ("%d-%m-%Y", "%d-%m-%y", "%d-%b-%y"),
+    "month-first": ("%m-%d-%Y", "%m-%d-%y", "%d-%b-%y"),
+    "year-first": ("%y-%m-%d", "%y-%b-%d"),
+}
+# Only names with one meaning: CST, IST and BST each have several.
+_ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2}
+_ZONES |= {"eest": 3, "jst": 9, "est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+
+_MONTH = """(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
+    |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"""
+_WEEKDAY = r"(?:,?\ ?\(?(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\b\.?\)?,?\ ?)?"
+_PART = rf"(?:{_MONTH}|'?(?:\d{{4}}|\d\d?)(?!\d)(?:st|nd|rd|th|\ of)*)"
+_STAMP = re.compile(
+    rf"""(?!\d+[.,]?\d*$){_WEEKDAY}
+    (?P<day>\d{{8}}|{_PART}(?:[-/.,年月년월]*(?:\ (?!\d\d?(?::|\ ?[ap]m)))?{_PART}){{1,2}})
+    [.日月일]?{_WEEKDAY}
+    (?:(?:[,;]?\ (?:at\ |-\ |t\ ?)?|[-t_,:]|(?<=[ 日일]))(?P<hour>\d\d?)
+       (?:[-:.h]?(?P<minute>[0-5]?\d)(?:[-:.m]?(?P<second>[0-6]?\d(?:[.,]\d*)?))?)?
+       (?:\ ?(?P<half>[ap])\.?\ ?m\b\.?|\ ?(?:[hms]|hrs|uhr)\b)?{_WEEKDAY})?
+    (?:\ ?\(?(?P<zone>(?(hour)(?:[a-z]{{3,5}}\ ?)?[-+]\d\d?(?::?\d\d)?|(?!))|z|[a-z]{{2,5}})\)?
+       (?:\ [a-z]{{3,5}}|\ ?[(\[][^()]*[)\]])?)?
+    (?:,?\ (?P<year>\d{{4}}))?""",
+    re.VERBOSE,
+)
 
 
-class Dates(NamedTuple):
-    times: pd.DatetimeIndex  # NaT for a blank
-    in_utc: bool  # or else on a local clock
+def read_dates(table: Table, name: str, codes: str | None = None) -> pd.DatetimeIndex:
+    """Return the dates, with NaT for a blank: in UTC if any has a zone, or else without one.
 
-
-def read_dates(table: Table, name: str, spelling: Spelling) -> Dates:
+    ``codes`` is the user's own format. A workbook's dates are not spelled in it.
+    """
     column = table.column(name)
     if column.dtype.kind == "M":
-        times = pd.DatetimeIndex(column)
-        return Dates(times.tz_convert(None) if times.tz else times, times.tz is not None)
-    split = stamps.Format(spelling.date_format).split if spelling.date_format else stamps.split
-    codes, cells = distinct(column)
-    # A workbook's own dates are not in the user's format.
-    stored = np.bincount(codes, [hasattr(cell, "year") for cell in column]) > 0
-    parts = [(stamps.split if own else split)(c) for c, own in zip(cells, stored, strict=True)]
-    blanks = {"", *spelling.blanks, *NO_VALUE}
-    for index, part in enumerate(parts):
-        if part is None and key(cells[index]) not in blanks:
-            raise _not_a_date(table, name, (codes == index).argmax(), spelling)
-    filled = [part or stamps.Stamp("", 0, "") for part in parts]
-    days, clocks, names = (np.array(it, dtype=object)[codes] for it in zip(*filled, strict=True))
-    midnights = _settle_days(table, name, days, spelling)
-    _check_half_converted(table, name, midnights, stored[codes])
-    times = midnights + pd.TimedeltaIndex(clocks.astype("m8[us]"))
-    if not spelling.date_format:
-        _check_half_days(table, name, times)
-    if (times.year == stamps.NO_YEAR).any():
-        _check_yearless(table, name, times, spelling)
-    if not names.any():
-        return Dates(times, in_utc=False)
-    return Dates(_to_utc(table, name, times, names, spelling.time_zone), in_utc=True)
+        return pd.DatetimeIndex(column)
+    rows, cells = distinct(column)
+    stored = np.bincount(rows, [hasattr(cell, "year") for cell in column]) > 0
+    if codes:
+        own = pd.Series(by_format(cells, codes)).astype(str).fillna("NaT")
+        cells = [*np.where(stored, cells, own.replace("NaT", "unreadable"))]
+    days, seconds, zones = (np.array(part)[rows] for part in zip(*map(_split, cells), strict=True))
+    given = ~column.map(key).isin([*table.blanks, *NO_VALUE]).to_numpy()
+    midnights = _settle_days(table, name, days, given)
+    _check_half_converted(table, name, midnights, stored[rows])
+    times = midnights + pd.to_timedelta(seconds, "s").round("us")
+    return _in_utc(table, name, times, zones) if any(zones) else times
+
+
+def share_of_dates(cells: list[str]) -> float:
+    """Return the share of the cells that some reading takes for dates."""
+    days = np.array([_split(cell)[0] for cell in cells or [""]])
+    return np.any([_days(days, order).notna() for order in DATE_ORDERS], axis=0).mean()
+
+
+def by_format(cells: list[str], codes: str) -> pd.DatetimeIndex:
+    """Read cells by the codes of ``strptime``, with NaT for those that do not fit."""
+    codes = codes.replace("%-", "%")  # a number without its zero needs no mark
+    used = set(re.findall("%(.)", codes))
+    lacks_hour = "M" in used and not used & {*"HI"}  # %M is easily taken for the month
+    if not used & {*"YyGmbBjcx"} or lacks_hour or len(used) < codes.count("%"):
+        raise ValueError(
+            f"{option('date_format')} takes the codes of strptime, such as '%d.%m.%Y %H:%M' for "
+            f"31.01.2024 09:30, or the word number; not {codes!r}."
+        )
+    # A spreadsheet takes 01022024 and 10.2020 for numbers, and drops their zeros.
+    if (example := pd.Timestamp("2000-10-10").strftime(codes)).isdigit():
+        cells = [cell.zfill(len(example)) for cell in cells]
+    elif re.search("^%.[.,]%[YG]$", codes):
+        cells = [re.sub(r"[.,](199|20\d)$", r"\g<0>0", cell) for cell in cells]
+    if not used & {*"YyGcx"}:
+        cells, codes = [f"{cell} {NO_YEAR}" for cell in cells], f"{codes} %Y"
+    if used & {*"UVW"} and not used & {*"aAuwdj"}:  # a week begins on its Monday
+        cells, codes = [f"{cell} 1" for cell in cells], f"{codes} %u"
+    return pd.to_datetime(cells, format=codes, errors="coerce", utc=bool(used & {*"zZ"}))
+
+
+def find_zone(name: str) -> tzinfo:
+    """Return the zone that the user names, as Asia/Tokyo or UTC+9."""
+    names = {known.lower(): known for known in available_timezones()}
+    if (spelled := str(name).strip().lower().replace(" ", "_")) in names:
+        return ZoneInfo(names[spelled])
+    if "/" not in spelled and (offset := _offset(spelled)) is not None:
+        return timezone(offset)
+    cities = [known for folded, known in names.items() if folded.endswith(f"/{spelled}")]
+    raise ValueError(
+        f"{option('time_zone')} takes a name such as Asia/Tokyo or an offset such as UTC+9, not "
+        f"{name!r}.{did_you_mean(name, cities or names.values())}"
+    )
 
 
 def in_order(times: pd.Index) -> bool:
-    times = times.dropna()
-    return times.is_monotonic_increasing or times.is_monotonic_decreasing
-
-
-def may_cross_new_year(yearless: pd.DatetimeIndex) -> bool:
-    is_long = yearless.max() - yearless.min() > timedelta(days=183)
-    return is_long and not yearless.is_monotonic_increasing
+    return times.dropna().is_monotonic_increasing or times.dropna().is_monotonic_decreasing
 
 
 def same_order(one: pd.Index, other: pd.Index) -> bool:
     return np.array_equal(*(pd.Series(times).rank().fillna(0) for times in (one, other)))
 
 
-def _not_a_date(table: Table, name: str, row: int, spelling: Spelling) -> ValueError:
-    cause = "like the others, or not in a known spelling"
-    if spelling.date_format or spelling.date_order:
-        cause = f"written {spelling.date_format or spelling.date_order}"
-    return ValueError(
-        f"{table.where(row, name)}, which is not a date {cause}. Correct it, or describe the "
-        f"column's dates, as in {option('date_format', '%d.%m.%Y %H:%M')}. A file that is in "
-        f"time order needs no {option('time')}."
-    )
+def _split(cell: str) -> tuple[str, float, str]:
+    """Return the day as it is written, the seconds into it, and the zone; or else no day."""
+    if len(cell) > 80 or not (parts := _STAMP.fullmatch(cell.lower().replace("−", "-"))):
+        return "", 0.0, ""
+    day, hours, minutes, seconds, half, zone, year = parts.groups("")
+    hour = int(hours or 0)
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half == "p" else 0)
+    clock = 3600 * hour + 60 * int(minutes or 0) + float(seconds.replace(",", ".") or 0)
+    return (f"{day} {year}".strip() if clock <= 86_400 else ""), clock, zone
 
 
-def _settle_days(table: Table, name: str, days: np.ndarray, spelling: Spelling) -> pd.DatetimeIndex:
+def _days(written: np.ndarray, order: str) -> pd.DatetimeIndex:
+    rows, cells = pd.factorize(written)
+    parts = [re.findall(rf"(?x)'?\d+|{_MONTH}", cell) for cell in cells]
+    cells = ["-".join(it[:3] if it.isalpha() else it for it in each) for each in parts]
+    days = pd.Series(pd.NaT, range(len(cells)), "M8[us]")
+    for codes in (*_PLAIN, *_PLAIN_NAMED, *_READINGS[order]):
+        if days.hasnans:
+            days = days.fillna(pd.Series(by_format(cells, codes)).astype("M8[us]"))
+    return pd.DatetimeIndex(days)[rows]
+
+
+def _settle_days(table: Table, name: str, days: np.ndarray, given: np.ndarray) -> pd.DatetimeIndex:
     """Read the days in the one order of day, month and year that suits them all."""
-    codes, written = pd.factorize(days)
-    readings = {}
-    for order in [spelling.date_order] if spelling.date_order else DATE_ORDERS:
-        read = [stamps.read_day(day, order) if day else None for day in written]
-        readings[order] = pd.DatetimeIndex(np.array(read, dtype="M8[us]")[codes])
-    failures = {order: days.astype(bool) & dates.isna() for order, dates in readings.items()}
-    by_custom = not any(re.fullmatch(r"\d\d?[-/] ?\d\d?[-/] ?\d+", day) for day in written)
+    chosen = table.dialect.date_order
+    # 03.04.24 and 03-Apr-24 are day-first by custom; 03/04/24 is as often month-first.
+    by_custom = not any(re.fullmatch(r"\d\d?[-/] ?\d\d?[-/] ?\d+", day) for day in set(days))
     convention = "customary date_order" if by_custom else "date_order"
-    usual = spelling.date_order or table.conventions.get(convention)
-    if usual and not failures[usual].any():
-        return readings[usual]
-    likely = [usual] if spelling.date_order and usual else _likely_orders(readings, by_custom)
-    best, *others = sorted(likely, key=lambda order: failures[order].sum())
-    dates = readings[best]
-    if failures[best].any():
-        raise _not_a_date(table, name, failures[best].argmax(), spelling)
-    rivals = [order for order in readings if not readings[order].equals(dates)]
-    if complete := [it for it in [*others, *rivals] if it in rivals and not failures[it].any()]:
-        order = complete[0]
-        where = table.where((dates.notna() & (readings[order] != dates)).argmax(), name)
+    readings = {order: _days(days, order) for order in ([chosen] if chosen else DATE_ORDERS)}
+    misfits = {order: given & dates.isna() for order, dates in readings.items()}
+    if (earlier := table.conventions.get(convention)) in readings and not misfits[earlier].any():
+        return readings[earlier]
+    usual = [chosen] if chosen else DATE_ORDERS[: 1 if by_custom else 2]
+    base = readings[min(usual, key=lambda order: misfits[order].sum())]
+    likely = [it for it in readings if it in usual or _is_tidier(readings[it], base, by_custom)]
+    best, *others = sorted(likely, key=lambda order: misfits[order].sum())
+    if misfits[best].any():
+        spelling = table.dialect.date_format or chosen or "like the others, or in a known way"
+        raise ValueError(
+            f"{table.where(misfits[best].argmax(), name)}, which is not a date written {spelling}. "
+            f"Correct it, or describe the dates, as in {option('date_format', '%d.%m.%Y %H:%M')}. "
+            f"A file that is in time order needs no {option('time')}."
+        )
+    rivals = [order for order in readings if not readings[order].equals(readings[best])]
+    if fitting := [it for it in [*others, *rivals] if it in rivals and not misfits[it].any()]:
+        order = fitting[0]
+        where = table.where((given & (readings[order] != readings[best])).argmax(), name)
         if order in others:
             raise ValueError(
                 f"{where}, and no date in it settles the order of day, month and year. "
@@ -103,100 +172,65 @@ def _settle_days(table: Table, name: str, days: np.ndarray, spelling: Spelling) 
         table.notes.append(f"{where}, read as {best}; {option('date_order')} changes that.")
     if rivals and set(others) <= set(rivals):  # a later file may be too short to tell
         table.conventions[convention] = best
-    return dates
+    return readings[best]
 
 
-def _likely_orders(readings: dict[str, pd.DatetimeIndex], by_custom: bool) -> list[str]:
-    """Leave out the orders that are rare for this spelling, unless the file speaks for them.
-
-    03.04.24 and 03-Apr-24 are day-first ``by_custom``; 03/04/24 is as often month-first.
-    """
-    likely = list(DATE_ORDERS[: 1 if by_custom else 2])
-    usual = max((readings[order] for order in likely), key=lambda dates: dates.notna().sum())
-    known = usual.notna()
-    for order in DATE_ORDERS[len(likely) :]:
-        own, rare = usual[known], readings[order][known]
-        tidier = (in_order(rare) - in_order(own)) * (own.nunique() > _CHANCE_ORDER)
-        # Days that are taken for years spread a few weeks over decades.
-        span, own_span = rare.max() - rare.min(), own.max() - own.min()
-        if by_custom:
-            shorter = tidier == 0 and 2 * span < own_span and (own.day > 1).any()
-        else:
-            shorter = span <= own_span
-        if not known.any() or tidier > 0 or (shorter and order == "year-first"):
-            likely.append(order)
-    return likely
+def _is_tidier(rare: pd.DatetimeIndex, usual: pd.DatetimeIndex, by_custom: bool) -> bool:
+    """Whether the file speaks for a rare reading: by its order, or else by its span."""
+    if usual.isna().all():
+        return True
+    rare, usual = rare[usual.notna()], usual.dropna()
+    if usual.nunique() > 4 and in_order(rare) != in_order(usual):  # fewer may be so by chance
+        return in_order(rare)
+    # Days that are taken for years spread a few weeks over decades. Months are all on the 1st.
+    span = (rare.max() - rare.min()).days
+    if by_custom:
+        return 2 * span < 365 * np.ptp(usual.year) and usual.day.max() > 1
+    return span <= (usual.max() - usual.min()).days
 
 
 def _check_half_converted(
     table: Table, name: str, days: pd.DatetimeIndex, stored: np.ndarray
 ) -> None:
     """A spreadsheet of another country takes 03/04 the wrong way round, and leaves 13/04 text."""
-    texts = days[~stored].dropna()
-    if not (stored.any() and len(texts) and days[stored].day.max() <= 12 < texts.day.min()):
-        return
-    swapped = days.to_numpy().copy()
-    swapped[stored] = [day.replace(month=day.day, day=day.month) for day in days[stored]]
-    if in_order(pd.Index(swapped)) and not in_order(days):
+    if days[stored].day.max() <= 12 < days[~stored].day.min() and not in_order(days):
         raise ValueError(
             f"{table.where(stored.argmax(), name)} as a date, but days above 12 as text, so a "
             "spreadsheet seems to have swapped day and month. Use the file that it opened."
         )
 
 
-def _check_half_days(table: Table, name: str, times: pd.DatetimeIndex) -> None:
-    hours = set(times.dropna().hour)
-    twelve = hours <= {*range(1, 13)} and hours & {1, 2, 3} and hours & {11, 12}
-    days = times.normalize()
-    if twelve and days.nunique() > 1 and in_order(days) and not in_order(times):
-        raise ValueError(
-            f"The hours in {quoted(name)} lie between 1 and 12, and may lack AM and PM. Leave out "
-            f"{option('time')} to keep the file's order, or confirm them with %H in "
-            f"{option('date_format')}."
-        )
+@cache
+def _offset(zone: str) -> timedelta | None:
+    """Return how far ahead of UTC "+0200", "gmt+2" or "cest" is."""
+    if parts := re.search(r"([-+])([01]?\d)(?::?([0-5]\d))?$", zone):
+        return int(parts[1] + "1") * timedelta(hours=int(parts[2]), minutes=int(parts[3] or 0))
+    return timedelta(hours=_ZONES[zone]) if zone in _ZONES else None
 
 
-def _check_yearless(table: Table, name: str, times: pd.DatetimeIndex, spelling: Spelling) -> None:
-    """Dates without a year give an order only if no new year can lie among them."""
-    known, row = times.dropna(), (times.year == stamps.NO_YEAR).argmax()
-    cell = str(table.columns[name].iloc[row]).strip()
-    month_year = not spelling.date_format and re.fullmatch(r"(?i)[a-z]+\W*\d\d|\d\d\W*[a-z]+", cell)
-    in_doubt = may_cross_new_year(known)
-    remedy = f"Add the year, or leave out {option('time')} to keep the file's order."
-    if month_year:  # Oct-21: the rows must be in order whether 21 is a day or a year
-        as_years = known.day.is_monotonic_increasing or np.ptp(known.day) > 15
-        in_doubt = not (known.is_monotonic_increasing and as_years)
-        codes = re.sub("[A-Za-z]+", lambda month: "%b" if len(month[0]) == 3 else "%B", cell)
-        codes = re.sub(r"\d\d", "%y", codes)
-        remedy += f" If the number is the year, pass {option('date_format', codes)}."
-    if known.year.max() > stamps.NO_YEAR or in_doubt:
-        raise ValueError(f"{table.where(row, name)}, which seems to have no year. {remedy}")
-    table.notes.append(
-        f"The dates in {quoted(name)} seem to have no year, and are taken to lie within one."
-    )
-
-
-def _to_utc(
-    table: Table, name: str, times: pd.DatetimeIndex, names: np.ndarray, time_zone: str | None
+def _in_utc(
+    table: Table, name: str, times: pd.DatetimeIndex, zones: np.ndarray
 ) -> pd.DatetimeIndex:
-    codes, written = pd.factorize(names)
-    offsets = np.array([*map(zones.written_offset, written)], dtype="m8[us]")[codes]
-    if time_zone:
-        zone = zones.find_zone(time_zone)
+    offsets = np.array([*map(_offset, zones)], dtype="m8[us]")
+    if time_zone := table.dialect.time_zone:
+        home = find_zone(time_zone)
         for row in np.flatnonzero(np.isnat(offsets) & times.notna()):
-            moment: datetime = times[row].to_pydatetime()
-            offsets[row] = zones.local_offset(moment, names[row], zone)  # type: ignore[assignment]
-    open_rows = np.isnat(offsets) & times.notna()
-    remedy = f"Name the zone, as in {option('time_zone', 'Europe/London')}."
-    if (unknown := open_rows & names.astype(bool)).any():
-        cause = f"is not one of {time_zone}" if time_zone else "is unknown or has several meanings"
-        raise ValueError(f"{table.where(unknown.argmax(), name)}, whose zone {cause}. {remedy}")
-    given = offsets[~np.isnat(offsets)]
-    utc = times - np.where(open_rows, np.timedelta64(0, "us"), offsets)
-    if open_rows.any() and given.any():
-        where = f"{table.where(open_rows.argmax(), name)} without a zone, among times with one"
-        for offset in (given.min(), given.max()):
-            if not same_order(utc, times - np.where(open_rows, offset, offsets)):
-                raise ValueError(f"{where}. {remedy}")
-        table.notes.append(f"{where}. It is taken as UTC; {option('time_zone')} changes that.")
-    return utc
+            for fold in (1, 0):  # the zone's name tells apart an hour that comes twice
+                local = times[row].to_pydatetime().replace(tzinfo=home, fold=fold)
+                if zones[row] in ("", local.tzname().lower()):
+                    offsets[row] = local.utcoffset()
+    unsure = np.isnat(offsets) & times.notna()
+    known = offsets[~np.isnat(offsets)]
+    utc = times - np.where(unsure, np.timedelta64(0, "us"), offsets)
+    # A time without a zone may be in UTC or in any of the others, which need not matter.
+    if any(zones[unsure]) or not all(
+        same_order(utc, times - np.where(unsure, it, offsets)) for it in (known.min(), known.max())
+    ):
+        cause = f"not one of {time_zone}" if time_zone else "missing, unknown or ambiguous"
+        raise ValueError(
+            f"{table.where(unsure.argmax(), name)}, whose zone is {cause}. Name the zone, as in "
+            f"{option('time_zone', 'Europe/London')}."
+        )
+    if unsure.any() and known.any():
+        table.notes.append(f"{table.where(unsure.argmax(), name)}, which is taken as UTC.")
+    return utc.tz_localize("UTC")

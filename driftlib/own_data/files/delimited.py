@@ -8,9 +8,17 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from driftlib.own_data.files import limits
-from driftlib.own_data.files.cells import ROW_NAMES, option
-from driftlib.own_data.files.table import Table, from_grid, holds
+from driftlib.own_data.files.options import option
+from driftlib.own_data.files.table import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_ROWS,
+    ROW_NAMES,
+    Table,
+    check_shape,
+    from_grid,
+    holds,
+)
 
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is rarer inside values
 
@@ -26,7 +34,7 @@ def read_delimited(
     # Texts to be scored may come alone, and then no character separates anything.
     if holds(re.findall(r'^"?(.*?)"?\n', text[:1000] + "\n"), wanted):
         separator = "\0"
-    previous_limit = csv.field_size_limit(limits.MAX_BYTES)
+    previous_limit = csv.field_size_limit(MAX_BYTES)
     try:
         separator = separator or max(_SEPARATORS, key=lambda mark: _regularity(text, mark))
         _check_size(text, separator)
@@ -52,10 +60,10 @@ def read_delimited(
 
 def _check_size(text: str, separator: str) -> None:
     """Refuse too many rows or cells by counting characters, which is far quicker than parsing."""
-    if text.count("\n") > limits.MAX_ROWS or text.count(separator) > limits.MAX_CELLS:
+    if text.count("\n") > MAX_ROWS or text.count(separator) > MAX_CELLS:
         bare = re.sub(r'"[^"]*"', "x", text)
-        limits.check_shape(bare.count("\n") - 2 * bare.count("\n\n") - 1)
-        limits.check_shape(1, bare.count(separator))
+        check_shape(bare.count("\n") - 2 * bare.count("\n\n") - 1)
+        check_shape(1, bare.count(separator))
 
 
 def _has_row_names(text: str, separator: str) -> bool:

@@ -1,58 +1,66 @@
 """From a path to a table: unpack the file, tell its format, and hand it to that format's parser."""
 
-import codecs
 import io
+import os
 import re
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import chardet
 import numpy as np
 import pandas as pd
 from xopen import xopen
 
-from driftlib.own_data.files import limits
 from driftlib.own_data.files.arff import read_arff
-from driftlib.own_data.files.cells import option
 from driftlib.own_data.files.delimited import read_delimited
 from driftlib.own_data.files.json_rows import read_json
-from driftlib.own_data.files.table import Table, from_frame
+from driftlib.own_data.files.options import Dialect, option
+from driftlib.own_data.files.table import (
+    Table,
+    check_bytes,
+    check_shape,
+    check_sparse,
+    from_frame,
+)
 
-_SVMLIGHT_ROW = re.compile(r"[-+\d.,eE]*+(\s++(qid|\d++):[-+\w.]++)++\s*")
+_SVMLIGHT_ROW = re.compile(r"([-+\d.,eE]++\s++)?((qid|\d++):[-+\w.]++\s*+)++(#.*)?")
 
 _PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zip"}
-_BOMS = {  # UTF-32 first: its mark starts with that of UTF-16
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# With more candidates, a file with a few accents or pound signs is often taken for another script.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949"),
+)
 
 
-def read_table(
-    path: Path,
-    wanted: Collection[str] = (),
-    *,
-    encoding: str | None = None,
-    separator: str | None = None,
-    header: bool = True,
-    sheet: str | None = None,
-) -> Table:
-    """Read a file's cells. The ``wanted`` column names help to find the header and the sheet."""
+def read_table(source: Any, wanted: Collection[str], dialect: Dialect) -> Table:
+    """Read the cells of a file or DataFrame. ``wanted`` columns help to find header and sheet."""
+    if isinstance(source, pd.DataFrame):
+        table = from_frame(source, wanted)
+    elif isinstance(source, str | os.PathLike):
+        table = _read_file(Path(source).expanduser(), wanted, dialect)
+    else:
+        raise ValueError(f"source must be a path or a DataFrame, not a {type(source).__name__}.")
+    table.dialect = dialect
+    return table
+
+
+def _read_file(path: Path, wanted: Collection[str], dialect: Dialect) -> Table:
     data, suffix = unpack(path)
     if data.startswith(b"PAR1"):
         return _read_parquet(data, wanted)
     if data.startswith(b"PK\x03\x04"):
         from driftlib.own_data.files.workbooks import read_workbook  # openpyxl is slow to import
 
-        return read_workbook(data, wanted, header, sheet)
+        return read_workbook(data, wanted, dialect.header, dialect.sheet)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError(
             f"{path.name} is an old or password-protected Excel file. Save it as xlsx or CSV."
         )
     notes: list[str] = []
-    text = decode(data, encoding, notes)
+    text = decode(data, dialect.encoding, notes)
     del data
     if fence := re.match(r"\s*```\w*(?=\n)", text):  # pasted from Markdown
         text = text[fence.end() :].rstrip().removesuffix("```")
@@ -61,15 +69,13 @@ def read_table(
     if suffix == ".arff" or start[0].lower().startswith("@relation"):
         table = read_arff(text, wanted)
     elif suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\[$|(\[\s*)?\{\s*("|$)', start[0]):
-        table = read_json(text, wanted, sheet)
-    elif suffix in (".svm", ".svmlight", ".libsvm") or any(
-        _SVMLIGHT_ROW.fullmatch(" " * (":" in line.split()[0]) + line.partition("#")[0])
-        for line in start[:5]
-        if line and suffix not in (".csv", ".tsv")
+        table = read_json(text, wanted, dialect.sheet)
+    elif suffix in (".svm", ".svmlight", ".libsvm") or (
+        suffix not in (".csv", ".tsv") and any(map(_SVMLIGHT_ROW.fullmatch, start[:5]))
     ):
         table = _read_svmlight(text)
     else:
-        table = read_delimited(text, wanted, separator, header)
+        table = read_delimited(text, wanted, dialect.separator, dialect.header)
     table.notes[:0] = notes
     return table
 
@@ -81,14 +87,14 @@ def _read_parquet(data: bytes, wanted: Collection[str]) -> Table:
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
         about = file.metadata
-        limits.check_shape(about.num_rows, about.num_columns)
+        check_shape(about.num_rows, about.num_columns)
         groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_bytes(sum(group.total_byte_size for group in groups))
+        check_bytes(sum(group.total_byte_size for group in groups))
         pieces, size = [], 0
         for piece in file.iter_batches(256):  # a repeated value is stored, and declared, only once
             pieces.append(piece)
             size += piece.nbytes
-            limits.check_bytes(size)
+            check_bytes(size)
         whole = pyarrow.Table.from_batches(pieces, file.schema_arrow)
         while any(pyarrow.types.is_struct(column.type) for column in whole.schema):
             whole = whole.flatten()
@@ -100,8 +106,8 @@ def _read_parquet(data: bytes, wanted: Collection[str]) -> Table:
 def _read_svmlight(text: str) -> Table:
     from sklearn.datasets import load_svmlight_file
 
-    limits.check_shape(text.count("\n"))
-    limits.check_sparse(0, text.count(":"))
+    check_shape(text.count("\n"))
+    check_sparse(0, text.count(":"))
     try:
         matrix, labels = load_svmlight_file(
             io.BytesIO(text.encode()), multilabel=True, zero_based=True
@@ -110,7 +116,7 @@ def _read_svmlight(text: str) -> Table:
         raise ValueError(
             f"This is not valid svmlight ({error}). A row is LABEL INDEX:VALUE INDEX:VALUE ..."
         ) from error
-    limits.check_sparse(matrix.shape[1], matrix.nnz)
+    check_sparse(matrix.shape[1], matrix.nnz)
     first = int(matrix.nnz > 0 and matrix.indices.min() > 0)  # most files count from 1
     if all(len(tags) <= 1 for tags in labels):
         labels = [tags[0] if tags else None for tags in labels]
@@ -128,7 +134,7 @@ def unpack(path: Path) -> tuple[bytes, str]:
         raise IsADirectoryError(f"{path} is a folder; name one file.")
     if not path.exists():
         raise FileNotFoundError(f"There is no file {path}.")
-    limits.check_bytes(path.stat().st_size)
+    check_bytes(path.stat().st_size)
     with path.open("rb") as file:
         data = _read_limited(file)
     name = path.stem if path.suffix.lower() in _PACKED_SUFFIXES else path.name
@@ -152,13 +158,13 @@ def _read_limited(file: IO[bytes]) -> bytes:
     content = io.BytesIO()
     while chunk := file.read(1 << 22):
         content.write(chunk)
-        limits.check_bytes(content.tell())
+        check_bytes(content.tell())
     return content.getvalue()
 
 
 def _unzip(data: bytes) -> tuple[bytes, str]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        check_bytes(sum(member.file_size for member in archive.infolist()))
         names = archive.namelist()
         if "[Content_Types].xml" in names:
             return data, "workbook.xlsx"
@@ -174,38 +180,16 @@ def _unzip(data: bytes) -> tuple[bytes, str]:
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     """Return the text with ``\\n`` for line ends, and without byte-order mark or NULs."""
-    chosen = encoding or _unicode_encoding(data)
+    if not (chosen := encoding):
+        guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        chosen = guess["encoding"] or "utf-8"
     try:
         text = data.decode(chosen)
-    except LookupError:
-        raise ValueError(f"There is no encoding {encoding!r}. Try cp1252 or utf-8.") from None
-    except UnicodeDecodeError as error:
-        if encoding or chosen != "utf-8" or not _looks_western(data):
-            line = data.count(b"\n", 0, error.start) + 1
-            raise ValueError(
-                f"Line {line} is not {chosen} text. Save the file as UTF-8, or name its encoding, "
-                f"as in {option('encoding', 'cp1251')}."
-            ) from None
-        text = data.decode("cp1252")
-        notes.append(f"Read as Windows-1252; if that is wrong, pass {option('encoding')}.")
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(
+            f"The file cannot be read as {chosen} ({error}). Save it as UTF-8, or name its "
+            f"encoding, as in {option('encoding', 'cp1251')}."
+        ) from None
+    if not encoding and not chosen.lower().startswith(("utf", "ascii")):
+        notes.append(f"Read as {chosen}; if that is wrong, pass {option('encoding')}.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
-
-
-def _unicode_encoding(data: bytes) -> str:
-    for mark, encoding in _BOMS.items():
-        if data.startswith(mark):
-            return encoding
-    start = data[:400]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(even - odd) > len(start) / 4:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
-
-
-def _looks_western(data: bytes) -> bool:
-    """Western text has lone accents; other scripts, and damaged UTF-8, have runs of high bytes."""
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]", data):  # not in Windows-1252
-        return False
-    runs = re.findall(rb"[\x80-\xff]+", data[:10_000_000])
-    foreign = sum(len(run) > 3 or bool(run.decode("utf-8", "ignore")) for run in runs)
-    return foreign <= len(runs) / 10

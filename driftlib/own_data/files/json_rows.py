@@ -10,9 +10,13 @@ import numpy as np
 import pandas as pd
 
 from driftlib._utils.cells import key, listing, quoted
-from driftlib.own_data.files import limits
-from driftlib.own_data.files.cells import option
-from driftlib.own_data.files.table import Table, from_frame, holds
+from driftlib.own_data.files.options import option
+from driftlib.own_data.files.table import (
+    Table,
+    check_shape,
+    from_frame,
+    holds,
+)
 
 
 def read_json(text: str, wanted: Collection[str], sheet: str | None) -> Table:
@@ -20,7 +24,7 @@ def read_json(text: str, wanted: Collection[str], sheet: str | None) -> Table:
     lines: list[int] = []
     notes: list[str] = []
     names: set[str] = set()
-    limits.check_shape(text.count("\n{"))
+    check_shape(text.count("\n{"))
     values = _json_values(text)
     first = list(islice(values, 2))
     is_array = bool(first) and isinstance(first[0][1], list)
@@ -37,7 +41,7 @@ def read_json(text: str, wanted: Collection[str], sheet: str | None) -> Table:
             records.append(dict(_flatten(record)))
             lines.append(len(records) if is_array else line)
             names.update(records[-1])
-            limits.check_shape(len(records), len(names))
+            check_shape(len(records), len(names))
     table = from_frame(pd.DataFrame(records, dtype=object))
     table.lines, table.unit = np.array(lines), "record" if is_array else "line"
     table.notes[:0] = notes
@@ -80,7 +84,7 @@ def _rows_of_columns(whole: dict, wanted: Collection[str]) -> list | None:
     # pandas puts either the columns or the rows outside, and the rows are mostly numbered.
     inner = dict.fromkeys(name for part in parts for name in part)
     if holds([*whole], wanted) or (all(map(_is_row_name, inner)) and not holds([*inner], wanted)):
-        limits.check_shape(len(inner), len(parts))
+        check_shape(len(inner), len(parts))
         return [{name: column.get(row) for name, column in whole.items()} for row in inner]
     return parts if holds([*inner], wanted) or all(map(_is_row_name, whole)) else None
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftlib._utils.cells import clean, counted, key, listing, quoted
 from driftlib.own_data.files.arff import declared_cells
-from driftlib.own_data.files.cells import option
+from driftlib.own_data.files.options import option
 from driftlib.own_data.files.table import Table
 
 _USUAL_NAMES = ("label", "class", "target", "y")
@@ -55,22 +55,18 @@ def gather_tags(table: Table, name: str, keep: Collection[str], has_tags: bool) 
     table.notes.append(f"The tags in {listing(others)} count as those of {quoted(name)}.")
 
 
-def read_labels(
-    table: Table, name: str, positive: Any, missing: Collection[str], whole: bool = True
-) -> np.ndarray:
+def read_labels(table: Table, name: str, positive: Any, whole: bool = True) -> np.ndarray:
     """Return one label a row, and None where the row has none.
 
     Unless the file is the ``whole`` stream, it may well have no label, or no positive one.
     """
-    column = table.column(name)
+    column, missing = table.column(name), table.blanks
     if name in table.nominal:
-        column, missing = declared_cells(table, name, missing), ()
+        column, missing = declared_cells(table, name), {""}
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     counts = np.bincount(codes)
     known = [
-        isinstance(cell, tuple)
-        or key(cell) not in ("", *missing)
-        or key(cell) == key(positive) != ""
+        isinstance(cell, tuple) or key(cell) not in missing or key(cell) == key(positive) != ""
         for cell in cells
     ]
     if whole and not any(known):
@@ -196,7 +192,7 @@ def leaking(frame: pd.DataFrame, y: np.ndarray) -> Iterator[str]:
     chance = 1 - np.sum((np.bincount(labels) / len(rows)) ** 2)
     for name, column in frame.select_dtypes([float, "category"]).items():
         values = pd.factorize(column.iloc[rows], use_na_sentinel=False)[0]
-        least = max(2, _COMMON_NUMBER * len(rows) * (column.dtype.kind == "f"))
+        least = max(2, _COMMON_NUMBER * len(rows)) if column.dtype.kind == "f" else 2
         values[np.bincount(values)[values] < least] = -1
         order = np.argsort(values, kind="stable")
         differ = (np.diff(labels[order]) != 0)[np.diff(values[order]) == 0]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from driftlib._utils.cells import clean, key, quoted
-from driftlib.own_data.files.cells import NO_VALUE, option
-from driftlib.own_data.files.table import Table
+from driftlib.own_data.files.options import option
+from driftlib.own_data.files.table import NO_VALUE, Table
 
 CURRENCIES = "$€£¥₹"
 _CURRENCY = f"[{CURRENCIES}]"
@@ -25,6 +25,7 @@ _DIGITS = {
 }
 _CODE = re.compile(r"\d+([a-z]|st|nd|rd|th| ?(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\w?)")
 _MOST_CODES = 10
+_LARGEST = 1e100
 
 Reading = tuple[np.ndarray, np.ndarray, pd.Series | None]  # by point, by comma, and the units
 
@@ -38,8 +39,10 @@ class Numerals:
     In ``parsed``, NaN is a missing value and infinity is a cell that cannot be read that way.
     """
 
-    def __init__(self, column: pd.Series, missing: Collection[str]) -> None:
-        self._column = column
+    def __init__(self, table: Table, name: str) -> None:
+        self._table, self._name = table, name
+        self._column = column = table.column(name)
+        missing = table.blanks
         point, comma, self._units = _read_plain(column, missing) or _read_spelled(column, missing)
         self.parsed = {".": point, ",": comma}
         self.unreadable = np.isinf(point) & np.isinf(comma)
@@ -65,21 +68,25 @@ class Numerals:
         are_measured = n_numbers > _MOST_CODES or (values[self.present & ~words] % 1).any()
         return bool(are_measured and n_numbers > 3 * self._column[words].nunique())
 
-    def values(self, table: Table, name: str, decimal: str | None) -> np.ndarray:
+    def values(self) -> np.ndarray:
         """Return the numbers, or refuse with the cell that is wrong or ambiguous."""
+        table, name = self._table, self._name
         if self.unreadable.any():
             raise ValueError(
                 f"{table.where(self.unreadable.argmax(), name)}, among numbers. Correct it, "
                 f"declare it blank with {option('missing')}, "
                 f"or name the column in {option('categorical')}."
             )
-        numbers = self._by_decimal_mark(table, name, decimal)
-        if self._units is None:
-            return numbers
-        return in_one_unit(table, name, numbers, self._units)
+        numbers = self._by_decimal_mark()
+        if (huge := np.abs(numbers) > _LARGEST).any():
+            raise ValueError(
+                f"{table.where(huge.argmax(), name)}, which is too large to scale. "
+                f"If it stands for a blank, pass it as {option('missing')}."
+            )
+        return numbers if self._units is None else _in_one_unit(table, name, numbers, self._units)
 
-    def _by_decimal_mark(self, table: Table, name: str, decimal: str | None) -> np.ndarray:
-        point, comma = self.parsed["."], self.parsed[","]
+    def _by_decimal_mark(self) -> np.ndarray:
+        table, name, (point, comma) = self._table, self._name, self.parsed.values()
         if not self.marks:
             raise ValueError(
                 f"{table.where(np.isinf(point).argmax(), name)}, but elsewhere a decimal point, as "
@@ -88,7 +95,7 @@ class Numerals:
         differing = np.flatnonzero(self.present & (point != comma))
         if len(self.marks) == 1 or not len(differing):
             return self.parsed[self.marks[0]]
-        if decimal:
+        if decimal := table.dialect.decimal or table.conventions.get("decimal"):
             return self.parsed[decimal]
         with_comma = [row for row in differing if "," in str(table.columns[name].iloc[row])]
         if with_comma:
@@ -103,6 +110,13 @@ class Numerals:
                 f"if they mark thousands, pass {option('decimal', ',')}."
             )
         return point
+
+
+def numerals(table: Table, name: str) -> Numerals:
+    """Read a column just once, as long as the table keeps its rows."""
+    if name not in table.parsed:
+        table.parsed[name] = Numerals(table, name)
+    return table.parsed[name]
 
 
 def decimal_mark(columns: Collection[Numerals]) -> str | None:
@@ -176,7 +190,7 @@ def measures(units: set[str], abbreviates: bool = False) -> dict[str, tuple[str,
     }
 
 
-def in_one_unit(table: Table, name: str, numbers: np.ndarray, units: pd.Series) -> np.ndarray:
+def _in_one_unit(table: Table, name: str, numbers: np.ndarray, units: pd.Series) -> np.ndarray:
     """Return the numbers with 1.5k as 1500, unless their units may differ."""
     unit_key, factor_key = f"unit of {name}", f"abbreviations in {name}"
     found = measures(set(units), factor_key in table.conventions)

@@ -1,40 +1,29 @@
 """``read_stream``: from a file or a DataFrame to batches in time order."""
 
 import os
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+import re
+from collections.abc import Iterable
+from dataclasses import fields
+from itertools import chain, pairwise
 from math import ceil
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from driftlib._rows.matrices import encode_table
 from driftlib._utils.cells import counted, key, listing, quoted
-from driftlib._utils.validation import check_choice, check_integer
-from driftlib.own_data.files.cells import Spelling, option
-from driftlib.own_data.files.columns import read_inputs, read_matrix, spread
+from driftlib.own_data.files.columns import guess_kinds, read_inputs, read_matrix, spread
 from driftlib.own_data.files.formats import decode, read_table, unpack
 from driftlib.own_data.files.labels import default_label, gather_tags, leaking, read_labels
-from driftlib.own_data.files.table import Table, from_frame
-from driftlib.own_data.files.times import PERIODS, sort_by_time
+from driftlib.own_data.files.layout import Layout
+from driftlib.own_data.files.options import PERIODS, Dialect, Options, option
+from driftlib.own_data.files.table import Table, as_list
+from driftlib.own_data.files.times import sort_by_time
 from driftlib.streams.stream import Stream
 
 _BATCH_SIZES = (10, 20, 50, 100, 200, 500)
-
-Names = str | Sequence[str] | None
-
-
-class Findings(NamedTuple):
-    """What it takes to read the next file of a stream as this one was read."""
-
-    kinds: dict[str, str]  # with "date" for dates that are used as numbers
-    conventions: dict[str, str]
-    header: list[str]
-    stop_words: list[str]
-    times: pd.Index
-    batch_size: int | None
 
 
 class FileStream(Stream):
@@ -60,7 +49,9 @@ class FileStream(Stream):
     feature_names: list[str]
     starts: list[Any]
     notes: list[str]
-    _findings: Findings
+    layout: Layout  # how to read the next file of this stream
+    times: pd.Index  # of the rows
+    batch_size: int | None
 
     def __repr__(self) -> str:
         return "\n  ".join([super().__repr__(), *self.notes])
@@ -69,26 +60,9 @@ class FileStream(Stream):
 def read_stream(
     source: str | os.PathLike[str] | pd.DataFrame,
     *,
-    label: str | None = None,
-    text: Names = None,
-    columns: Names = None,
-    categorical: Names = None,
-    time: str | None = None,
-    batch_size: int | None = None,
-    every: str | None = None,
-    positive: Any = None,
-    stop_words: str | os.PathLike[str] | Iterable[str] | None = None,
     scale: bool = True,
-    missing: Names = None,
-    date_order: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    header: bool = True,
-    sheet: str | None = None,
     encode: bool = True,
-    date_format: str | None = None,
-    time_zone: str | None = None,
+    **options: Any,
 ) -> FileStream:
     """Read a file or a DataFrame as batches in time order.
 
@@ -161,134 +135,101 @@ def read_stream(
     >>> [batch.X.tolist() for batch in stream]
     [['minutes attached', 'cheap pills'], ['lunch?']]
     """
-    _check_options(time, batch_size, every, date_format or time_zone)
-    text, columns, categorical = _as_list(text), _as_list(columns), _as_list(categorical)
-    wanted = [*_as_list(label), *_as_list(time), *text, *columns, *categorical]
-    spelling = Spelling(
-        missing=None if missing is None else _as_list(missing),
-        decimal=decimal,
-        date_order=date_order,
-        date_format=date_format,
-        time_zone=time_zone,
+    given = Options(**options)
+    listed = [as_list(names) for names in (given.text, given.columns, given.categorical)]
+    table = read_table(
+        source, [*as_list(given.label), *as_list(given.time), *chain(*listed)], given
     )
-    if isinstance(source, pd.DataFrame):
-        table, name = from_frame(source, wanted), "DataFrame"
-    elif isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        dialect: dict[str, Any] = {"encoding": encoding, "separator": separator, "sheet": sheet}
-        table, name = read_table(path, wanted, header=header, **dialect), path.name
-    else:
-        raise ValueError(f"source must be a path or a DataFrame, not a {type(source).__name__}.")
+    name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
     if not len(table.lines) or not table.columns:
         raise ValueError(f"{name} has no rows of data.")
 
-    text, columns, categorical = map(table.find_all, (text, columns, categorical))
-    time = None if time is None else table.find(time)
+    text, columns, categorical = map(table.find_all, listed)
+    time = None if given.time is None else table.find(given.time)
     taken = {*text, *columns, *categorical, time or ""}
-    label = default_label(table, taken) if label is None else table.find(label)
-    file_header = list(table.columns)
-    gather_tags(table, label, taken, has_tags=positive is not None)
-    names, kinds = _choose_columns(table, label, time, text, columns, categorical)
+    label = default_label(table, taken) if given.label is None else table.find(given.label)
+    is_unnamed = all(re.fullmatch(r"column\d+", name) for name in table.columns)
+    unnamed_columns = len(table.columns) if is_unnamed else 0
+    gather_tags(table, label, taken, has_tags=given.positive is not None)
     times = pd.Index(np.arange(1, len(table.lines) + 1))
     if time is not None:
-        times = sort_by_time(table, time, spelling, every)
-    if every is None and batch_size is None:
-        batch_size = _default_batch_size(len(times), table.notes)
-    edges = _batch_edges(times, batch_size, every, table.notes)
-    y = read_labels(table, label, positive, spelling.blanks)
-    dropped = _stop_words(stop_words)
-    names = [
-        part
-        for whole in names
-        for part in ([whole] if whole in kinds else spread(table, whole, spelling.blanks))
-    ]
-    if not names and table.matrix is None:
-        raise ValueError(" ".join(["There is no column to learn from.", *table.notes[-1:]]))
-    frame, kinds = read_inputs(table, names, kinds, bool(text or columns), spelling, dropped)
+        times = sort_by_time(table, time, given.every)
+    edges, batch_size = _batch_edges(times, given, table.notes)
+    kinds = _choose_columns(table, label, time, text, columns, categorical)
+    y = read_labels(table, label, given.positive)
+    stop_words = _stop_words(given.stop_words)
+    X = frame = read_inputs(table, kinds, stop_words)
     if leaks := list(leaking(frame, y)):
         table.notes.append(
             f"The label follows almost wholly from {listing(leaks)} alone. A column that is filled "
             f"in later gives the label away; name the others in {option('columns')}."
         )
-    if stop_words is not None and "text" not in kinds.values():
+    if given.stop_words is not None and "text" not in kinds.values():
         table.notes.append("The stop words are not used, since no column is text.")
+    schema = {name: kind.replace("date", "number") for name, kind in kinds.items()}
+    feature_names: list[str] = []
     if encode or table.matrix is not None:
-        matrix = read_matrix(table)
-        X, feature_names = encode_table(frame, edges, scale, matrix, table.matrix_names)
-    else:
-        X, feature_names = frame, []
+        sparse_part = read_matrix(table), list(table.matrix_names)
+        X, feature_names = encode_table(frame, schema, edges, scale, sparse_part)
 
-    stream = FileStream(((X[a:b], y[a:b]) for a, b in pairwise(edges)), name=name)
-    stream.label, stream.time = label, time
-    stream.columns = {name: kind.replace("date", "number") for name, kind in kinds.items()}
-    stream.columns |= dict.fromkeys(table.matrix_names, "number")
-    stream.feature_names = feature_names
-    stream.starts = times[edges[:-1]].tolist()
-    stream.notes = table.notes
-    stream._findings = Findings(
-        kinds, table.conventions, file_header, sorted(dropped), times, batch_size
+    schema |= dict.fromkeys(table.matrix_names, "number")
+    stream = FileStream(((X[a:b], y[a:b]) for a, b in pairwise(edges)), name=name, columns=schema)
+    stream.label, stream.time, stream.notes = label, time, table.notes
+    stream.feature_names, stream.starts = feature_names, times[edges[:-1]].tolist()
+    stream.times, stream.batch_size = times, batch_size
+    stream.layout = Layout(
+        **{it.name: getattr(given, it.name) for it in fields(Dialect)},
+        inputs=list(kinds),
+        kinds=list(kinds.values()),
+        label=label,
+        time=time,
+        positive=given.positive,
+        stop_words=sorted(stop_words),
+        unnamed_columns=unnamed_columns,
+        conventions=table.conventions,
+        sparse_names=list(table.matrix_names),
     )
     return stream
 
 
-def _as_list(names: Any) -> list[str]:
-    if names is None:
-        return []
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
-def _check_options(time: Any, batch_size: Any, every: Any, about_dates: Any) -> None:
-    check_choice("every", every, [*PERIODS, None])
-    if about_dates and time is None:
-        raise ValueError(f"A date format or time zone needs a column; pass {option('time')}.")
-    if batch_size is not None:
-        check_integer("batch_size", batch_size, minimum=1)
-    if every is not None and batch_size is not None:
-        raise ValueError(f"Pass {option('batch_size')} or {option('every')}, not both.")
-    if every is not None and time is None:
-        raise ValueError(f"Batches by {every} need a column of dates; pass {option('time')}.")
-
-
 def _choose_columns(
     table: Table, label: str, time: str | None, text: list, columns: list, categorical: list
-) -> tuple[list[str], dict[str, str]]:
-    """Return the columns to learn from, and the kinds that the user has given them."""
-    kinds = dict.fromkeys(categorical, "category") | dict.fromkeys(text, "text")
-    named = list(dict.fromkeys([*text, *columns, *categorical]))
-    if label in (*named, time):
+) -> dict[str, str]:
+    """Return the kind of each column to learn from: texts first, then numbers and categories."""
+    given = dict.fromkeys(categorical, "category") | dict.fromkeys(text, "text")
+    names = list(dict.fromkeys([*text, *columns, *categorical]))
+    if label in (*names, time):
         raise ValueError(
             f"{quoted(label)} is the label, so it cannot be an input or the time as well. "
             f"Pass another {option('label')}; the columns are {listing(table.columns, 40)}."
         )
     others = [name for name in table.columns if name not in (label, time)]
-    if not text and not columns:
-        names = others + [name for name in named if name == time]
-        if not names and table.matrix is None:
-            raise ValueError("There is no column to learn from besides the label and the time.")
-        return names, kinds
-    if unused := [name for name in (*others, *table.matrix_names) if name not in named]:
-        table.notes.append(f"Not used: {listing(unused)}. Add any with {option('columns')}.")
-    table.matrix, table.matrix_names = None, ()
-    return named, kinds
+    if text or columns:
+        if unused := [name for name in (*others, *table.matrix_names) if name not in names]:
+            table.notes.append(f"Not used: {listing(unused)}. Add any with {option('columns')}.")
+        table.matrix, table.matrix_names = None, ()
+    else:
+        names = others + [name for name in names if name == time]
+    names = [part for name in names for part in ([name] if name in given else spread(table, name))]
+    if not names and table.matrix is None:
+        why = "".join(f" {note}" for note in table.notes if note.startswith("Not used"))
+        raise ValueError(f"There is no column to learn from besides the label and the time.{why}")
+    kinds = guess_kinds(table, names, given, chosen=bool(text or columns))
+    return dict(sorted(kinds.items(), key=lambda item: (item[1] != "text", item[1] == "category")))
 
 
-def _default_batch_size(rows: int, notes: list[str]) -> int:
-    size = max(size for size in _BATCH_SIZES if size <= max(10, rows / 20)) * ceil(rows / 500_000)
-    notes.append(f"Batches have {size} rows; {option('batch_size')} changes that.")
-    return size
-
-
-def _batch_edges(
-    times: pd.Index, batch_size: int | None, every: str | None, notes: list[str]
-) -> np.ndarray:
-    rows = len(times)
-    if every is not None:
-        periods = times.to_period(PERIODS[every])
-        return np.r_[0, np.flatnonzero(periods[1:] != periods[:-1]) + 1, rows]
-    assert batch_size is not None
-    if rows % batch_size:
-        notes.append(f"The last batch has only {counted(rows % batch_size, 'row')}.")
-    return np.r_[np.arange(0, rows, batch_size), rows]
+def _batch_edges(times: pd.Index, given: Options, notes: list[str]) -> tuple[np.ndarray, Any]:
+    """Return the first row of each batch and then the end, and the size of a batch if it is set."""
+    rows, size = len(times), given.batch_size
+    if given.every:
+        periods = times.to_period(PERIODS[given.every])
+        return np.r_[0, np.flatnonzero(periods[1:] != periods[:-1]) + 1, rows], None
+    if size is None:
+        size = max(it for it in _BATCH_SIZES if it <= max(10, rows / 20)) * ceil(rows / 500_000)
+        notes.append(f"Batches have {size} rows; {option('batch_size')} changes that.")
+    if rows % size:
+        notes.append(f"The last batch has only {counted(rows % size, 'row')}.")
+    return np.r_[np.arange(0, rows, size), rows], size
 
 
 def _stop_words(words: str | os.PathLike[str] | Iterable[str] | None) -> set[str]:

@@ -1,9 +1,8 @@
-"""The rows and named columns that every format is read into."""
+"""The rows and named columns that every format is read into, and how large they may be."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,25 @@ import pandas as pd
 from scipy import sparse
 
 from driftlib._utils.cells import clean, counted, key, listing, quoted
-from driftlib.own_data.files import limits
+from driftlib._utils.checks import did_you_mean
+from driftlib.own_data.files.options import Dialect
 
+_MISSING = (
+    *("?", "na", "n/a", "nan", "null", "<na>", "\\n"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+)
+#: These may be a class or a category, but among numbers or dates they are blanks.
+NO_VALUE = ("none", "nil", "nat", "undefined", ".", "-", "--", "–", "—")
+ROW_NAMES = "row names"  # for the column that R writes without a header
 _HEADER_SEARCH = 60
 _VALUE = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|\d+[-/.]\d+[-/.]\d+([ t][\d:.+z-]+)?")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale|totaal):?")
+
+# Everything is read into memory.
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_CELLS = 50_000_000
+MAX_SPARSE_COLUMNS = 5_000_000
 
 
 @dataclass
@@ -34,8 +47,16 @@ class Table:
     matrix: sparse.csr_matrix | None = None
     matrix_names: Sequence[str] = ()
     blank_lines: Sequence[int] = ()  # rows without any value, which are left out
+    dialect: Dialect = field(default_factory=Dialect)
+    parsed: dict[str, Any] = field(default_factory=dict)  # columns that were read as numerals
     # What this file or an earlier one of its kind has made plain: date_order, decimal, units.
     conventions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def blanks(self) -> set[str]:
+        """The keys of the cells that stand for no value."""
+        marks = _MISSING if self.dialect.missing is None else as_list(self.dialect.missing)
+        return {"", *map(key, marks)}
 
     def find(self, name: Any) -> str:
         """Return the column that the user means, whatever its case or padding."""
@@ -44,8 +65,7 @@ class Table:
         matches = [column for column in self.columns if key(column) == key(name)]
         if len(matches) == 1:
             return matches[0]
-        close = matches or get_close_matches(key(name), list(self.columns), n=1)
-        hint = f" Did you mean {quoted(close[0])}?" if close else ""
+        hint = did_you_mean(name, self.columns)
         raise ValueError(
             f"There is no column {quoted(name)}.{hint} The columns are {listing(self.columns, 40)}."
         )
@@ -70,7 +90,7 @@ class Table:
     def take(self, rows: np.ndarray) -> None:
         """Keep these rows, in this order."""
         self.columns = {name: column.iloc[rows] for name, column in self.columns.items()}
-        self.lines = self.lines[rows]
+        self.lines, self.parsed = self.lines[rows], {}
         if self.matrix is not None:
             self.matrix = self.matrix[rows]
 
@@ -80,6 +100,18 @@ class Table:
                 self.columns[name] = pd.Series([*column, *[None] * blanks], dtype=object)
             self.lines, self.blank_lines = np.append(self.lines, self.blank_lines), ()
             self.take(np.argsort(self.lines))
+
+
+def as_list(names: Any) -> list[str]:
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return each row's index into the column's distinct cells, which are cleaned."""
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    return codes, [clean(value) for value in values]
 
 
 def unique_names(names: Iterable[Any], table: Table) -> list[str]:
@@ -96,7 +128,7 @@ def unique_names(names: Iterable[Any], table: Table) -> list[str]:
 
 def from_frame(frame: pd.DataFrame, wanted: Collection[str] = ()) -> Table:
     """Take a DataFrame's columns, and those levels of its index that the user names."""
-    limits.check_shape(*frame.shape)
+    check_shape(*frame.shape)
     named = {key(name) for name in wanted} - {key(name) for name in frame.columns}
     if levels := [name for name in frame.index.names if name is not None and key(name) in named]:
         frame = frame.reset_index(levels)
@@ -137,8 +169,8 @@ def from_grid(
             rows.append(row)
             lines.append(line)
             width = max(width, len(row))
-            limits.check_shape(len(rows), width)
-        elif len(blanks) < limits.MAX_ROWS:
+            check_shape(len(rows), width)
+        elif len(blanks) < MAX_ROWS:
             blanks[line] = len(row)
     table = Table({}, np.array(lines), unit)
     if not rows:
@@ -240,4 +272,26 @@ def _check_widths(rows: list, lines: np.ndarray, width: int, notes: list[str]) -
         notes.append(
             f"Too few fields in {counted(len(short), 'row')}, first in line {short[0]}; "
             "the absent ones count as blank."
+        )
+
+
+def check_bytes(size: int) -> None:
+    _check(size, MAX_BYTES, "bytes once unpacked")
+
+
+def check_shape(rows: int, columns: int = 1) -> None:
+    _check(rows, MAX_ROWS, "rows")
+    _check(rows * columns, MAX_CELLS, "cells")
+
+
+def check_sparse(columns: int, entries: int) -> None:
+    _check(columns, MAX_SPARSE_COLUMNS, "columns")
+    _check(entries, MAX_CELLS, "cells")
+
+
+def _check(size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise ValueError(
+            f"The data has more than {limit:,} {unit}, which is the limit. "
+            "Keep a shorter period or fewer columns."
         )

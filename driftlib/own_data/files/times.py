@@ -1,22 +1,16 @@
 """The time column: dates, or numbers that give an order."""
 
 import re
-from collections.abc import Iterable
-from datetime import timedelta
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from driftlib._utils.cells import clean, counted, key, quoted
-from driftlib.own_data.files import zones
-from driftlib.own_data.files.cells import Spelling, distinct, option
-from driftlib.own_data.files.dates import Dates, may_cross_new_year, read_dates, same_order
+from driftlib._utils.cells import counted, quoted
+from driftlib.own_data.files import dates
 from driftlib.own_data.files.numerals import Numerals
-from driftlib.own_data.files.stamps import NO_YEAR, Format, is_date
-from driftlib.own_data.files.table import Table
-
-PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+from driftlib.own_data.files.options import option
+from driftlib.own_data.files.table import Table, distinct
 
 # What a number in a time column counts, by its size: (least, most, unit, origin).
 _CLOCKS = (
@@ -26,165 +20,174 @@ _CLOCKS = (
     (1e14, 1e16, "us", "unix"),
     (1e17, 9e18, "ns", "unix"),
 )
-# Dates that pass for numbers, by how they look.
+# Dates that pass for numbers or for other dates, by how they look. The likeliest come first.
+_SORTABLE = ("%Y", "%Y%m", "%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S")
 _DISGUISES = {
-    r"\d{5,6}": ("%m%Y", "%d%m%y", "%m%d%y"),
-    r"\d{7,8}": ("%d%m%Y", "%m%d%Y"),
-    r"\d{11,12}": ("%d%m%Y%H%M", "%m%d%Y%H%M"),
-    r"\d{13,14}": ("%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
-    r"\d\d?\.\d{3,4}": ("%m.%Y", "%V.%G"),
-    r"\d{4}\.[1-9]\d?": ("%Y.%m", "%G.%V"),
-    r"\d\d?\.\d\d": ("%m.%y", "%d.%m", "%m.%d"),
     r"\d{4}": ("%m%d",),
+    r"\d{5,6}": ("%y%m%d", "%Y%m", "%m%Y", "%d%m%y", "%m%d%y"),
+    r"\d{7,8}": ("%Y%m%d", "%d%m%Y", "%m%d%Y"),
+    r"\d{11,12}": ("%y%m%d%H%M%S", "%d%m%Y%H%M", "%m%d%Y%H%M"),
+    r"\d{13,14}": ("%d%m%Y%H%M%S", "%m%d%Y%H%M%S"),
+    r"\d\d?[.,]\d{3,4}": ("%m.%Y", "%V.%G"),
+    r"\d{4}[.,][1-9]\d?": ("%Y.%m", "%G.%V"),
+    r"\d\d?[.,]\d\d": ("%m.%y", "%d.%m", "%m.%d"),
 }
-_SORTABLE = ("%y%m%d", "%Y%m", "%y%m%d%H%M%S")  # may be the truer reading of some of those
-_LONGEST_DISGUISE = timedelta(days=15 * 365)  # with two digits, many numbers look like years
 _LAST_OF_A_CYCLE = (12, 23, 28, 29, 30, 31, 52, 53, 365, 366, 1231, 12.31)
 
 
-def sort_by_time(table: Table, name: str, spelling: Spelling, every: str | None) -> pd.Index:
+def sort_by_time(table: Table, name: str, every: str | None) -> pd.Index:
     """Put the table's rows in time order, and return their times on the clock that cuts periods."""
-    zone = None if spelling.time_zone is None else zones.find_zone(spelling.time_zone)
-    times, in_utc = _read_times(table, name, spelling)
-    if times.isna().all():
-        raise ValueError(f"The time column {quoted(name)} is blank. Pass another {option('time')}.")
+    zone = table.dialect.time_zone and dates.find_zone(table.dialect.time_zone)
+    times = _read_times(table, name)
     if times.hasnans:
         table.notes.append(
             f"Left out {counted(times.isna().sum(), 'row')} without a time, "
             f"first in {table.unit} {table.lines[times.isna().argmax()]}."
         )
-    rows = _time_order(times, isinstance(times, pd.DatetimeIndex) and not in_utc, table.notes)
-    table.take(rows)
+    table.take(rows := _time_order(times, table.notes))
     times = times[rows]
     if every and not isinstance(times, pd.DatetimeIndex):
-        times, in_utc = _as_dates(times, name, table.notes)
+        times = _as_dates(times, name, table.notes)
     if every == "week" and lacks_year(times):
         raise ValueError(f"Weeks cannot be told without the year. Pass another {option('every')}.")
-    if in_utc and zone:
-        return times.tz_localize("UTC").tz_convert(zone).tz_localize(None)
-    if in_utc and every:
+    if getattr(times, "tz", None) is None:
+        return times
+    if every and not zone:
         table.notes.append(
             f"{every.capitalize()}s are cut in UTC; {option('time_zone')} cuts them in local time."
         )
-    return times
+    return times.tz_convert(zone or "UTC").tz_localize(None)
 
 
 def lacks_year(times: pd.Index) -> bool:
-    return isinstance(times, pd.DatetimeIndex) and times[0].year == NO_YEAR
+    return isinstance(times, pd.DatetimeIndex) and times.min().year == dates.NO_YEAR
 
 
-def _read_times(table: Table, name: str, spelling: Spelling) -> tuple[pd.Index, bool]:
-    """Return a date or a number for each row, and whether they are dates in UTC."""
-    column = table.column(name)
-    if column.dtype.kind == "M" or spelling.date_format not in (None, "number"):
-        return read_dates(table, name, spelling)
-    filled = (cell for cell in map(clean, column) if key(cell) not in spelling.blanks and cell)
-    first = list(islice(filled, 100))
-    has_dates = (
-        any(map(is_date, first)) or not Numerals(pd.Series(first, dtype=object), ()).is_numeric
+def _read_times(table: Table, name: str) -> pd.Index:
+    """Return a date or a number for each row."""
+    codes, head = table.dialect.date_format, table.column(name).dropna().iloc[:1000]
+    sample = replace(table, columns={name: head})
+    is_numeric = Numerals(sample, name).is_numeric and not dates.share_of_dates(distinct(head)[1])
+    if codes == "number" or (is_numeric and not codes):
+        times = pd.Index(Numerals(table, name).values())
+    else:
+        times = dates.read_dates(table, name, codes)
+    if times.isna().all():
+        raise ValueError(f"The time column {quoted(name)} is blank. Pass another {option('time')}.")
+    if lacks_year(times):
+        _check_yearless(table, name, times)
+    if not codes and isinstance(times, pd.DatetimeIndex):
+        _check_half_days(name, times.dropna())
+    elif not codes:
+        _check_not_dates(table, name, times)
+        _check_not_cyclic(name, times.dropna().to_numpy())
+    return times
+
+
+def _check_yearless(table: Table, name: str, times: pd.DatetimeIndex) -> None:
+    """Dates without a year give an order only if no new year can lie among them."""
+    cells, row = distinct(table.columns[name][times.notna()])[1], times.argmin()
+    codes = re.sub(
+        r"\d\d", "%y", re.sub("[a-zA-Z]{3}", "%b", re.sub(r"[a-zA-Z]{4,}", "%B", cells[0]))
     )
-    if has_dates and not spelling.date_format:
-        return read_dates(table, name, spelling)
-    numerals = Numerals(column, spelling.blanks)
-    if numerals.unreadable.any():
+    is_short = re.fullmatch(r"%[bBy]\W*%[bBy]", codes) and not table.dialect.date_format
+    if is_short and all(re.search(r"\d\d", cell) for cell in cells):  # Oct-21
         raise ValueError(
-            f"{table.where(numerals.unreadable.argmax(), name)}, which is not a number. Correct "
-            f"it, or declare it blank with {option('missing')}."
+            f"{table.where(row, name)}, whose number may be a year or a day. Pass "
+            f"{option('date_format', codes)} or {option('date_format', codes.replace('y', 'd'))}."
         )
-    numbers = pd.Index(numerals.values(table, name, spelling.decimal))
-    if not spelling.date_format and numbers.notna().any():
-        _check_not_dates(table, name, numbers)
-        _check_not_cyclic(name, numbers.dropna().to_numpy())
-        _check_not_cyclic(name, numbers.dropna().to_numpy()[::-1])
-    return numbers, False
+    if times.max().year > dates.NO_YEAR or _may_cross_new_year(times.dropna()):
+        raise ValueError(
+            f"{table.where(row, name)}, which seems to have no year. Add the year, or leave out "
+            f"{option('time')} to keep the file's order."
+        )
+    table.notes.append(
+        f"The dates in {quoted(name)} have no year, and are taken to lie within one."
+    )
+
+
+def _may_cross_new_year(yearless: pd.DatetimeIndex) -> bool:
+    return (yearless.max() - yearless.min()).days > 183 and not yearless.is_monotonic_increasing
+
+
+def _check_half_days(name: str, times: pd.DatetimeIndex) -> None:
+    hours, days = set(times.hour), times.normalize()
+    twelve = hours <= {*range(1, 13)} and hours & {1, 2, 3} and hours & {11, 12}
+    if twelve and days.nunique() > 1 and dates.in_order(days) and not dates.in_order(times):
+        raise ValueError(
+            f"The hours in {quoted(name)} lie between 1 and 12, and may lack AM and PM. Leave out "
+            f"{option('time')} to keep the file's order, or confirm them with %H in "
+            f"{option('date_format')}."
+        )
 
 
 def _check_not_dates(table: Table, name: str, numbers: pd.Index) -> None:
     """Refuse numbers such as 10.2021 that are all dates, and as dates have another order."""
-    rows = np.flatnonzero(numbers.notna())
-    codes, cells = distinct(table.columns[name].iloc[rows])
-    spelled = [cell.replace(",", ".") for cell in cells]
-    fitting = [look for look in _DISGUISES if all(re.fullmatch(look, cell) for cell in spelled)]
-    if not (readings := _believable(spelled, [it for look in fitting for it in _DISGUISES[look]])):
-        return
-    if max(map(len, cells)) > 4:
-        readings = _believable(spelled, _SORTABLE) | readings
-    best = min(readings, key=lambda it: (lacks_year(readings[it]), np.ptp(readings[it].to_numpy())))
-    dates = readings[best][codes]
-    yearless = lacks_year(dates)
-    if not same_order(dates, numbers[rows]) or (yearless and may_cross_new_year(dates)):
-        best = best.replace(".", ",") if "," in cells[0] else best
-        raise ValueError(
-            f"{table.where(rows[0], name)}, which may be a date or a number, and the order depends "
-            f"on it. Pass {option('date_format', best)} or {option('date_format', 'number')}."
-        )
-
-
-def _believable(cells: list[str], formats: Iterable[str]) -> dict[str, pd.DatetimeIndex]:
-    return {
-        each: dates
-        for each in formats
-        if (dates := _all_dates(cells, each)) is not None
-        and ("%y" not in each or dates.max() - dates.min() < _LONGEST_DISGUISE)
-    }
+    rows, cells = distinct(table.columns[name][numbers.notna()])
+    looks = [look for look in _DISGUISES if all(re.fullmatch(look, cell) for cell in cells)]
+    mark = "," if "," in cells[0] else "."
+    formats = [codes.replace(".", mark) for look in looks for codes in _DISGUISES[look]]
+    if readings := {it: found for it in formats if (found := _all_dates(cells, it)) is not None}:
+        best = min(readings, key=lambda it: (lacks_year(readings[it]), np.ptp(readings[it])))
+        times = readings[best][rows]
+        in_doubt = lacks_year(times) and _may_cross_new_year(times)
+        if in_doubt or not dates.same_order(times, numbers.dropna()):
+            raise ValueError(
+                f"{table.where(numbers.notna().argmax(), name)}, which may be a date or a number, "
+                f"and the order depends on it. Pass {option('date_format', best)} or "
+                f"{option('date_format', 'number')}."
+            )
 
 
 def _all_dates(cells: list[str], codes: str) -> pd.DatetimeIndex | None:
-    read, dates = Format(codes).read, []
-    for cell in cells:
-        date = read(cell)
-        if date is None or not (1900 <= date.year < 2100 or date.year == NO_YEAR):
-            return None
-        dates.append(date)
-    return pd.DatetimeIndex(np.array(dates, dtype="M8[us]"))
+    """Return the dates, if all cells are believable ones. Many numbers look like short years."""
+    times = dates.by_format(cells, codes)
+    if times.hasnans or ("%y" in codes and np.ptp(times.year) >= 15):
+        return None
+    return (
+        times
+        if lacks_year(times) or (1700 <= times.year.min() <= times.year.max() < 2100)
+        else None
+    )
 
 
-def _check_not_cyclic(name: str, numbers: np.ndarray) -> None:
+def _check_not_cyclic(name: str, column: np.ndarray) -> None:
     """Months, weeks or days alone start again, in a file that begins partway through them."""
-    falls = np.flatnonzero(np.diff(numbers) < 0)
-    lowest, tops = numbers.min(), numbers[falls]
-    restarts = np.isin(tops, _LAST_OF_A_CYCLE).all() and (numbers[falls + 1] == lowest).all()
-    if len(falls) and restarts and lowest in (0, 1, 101, 1.01) and lowest < numbers[0] < tops[0]:
-        raise ValueError(
-            f"The numbers in {quoted(name)} start again after {tops[0]:g}, as months, weeks or "
-            f"days do. Leave out {option('time')} to keep the file's order, or sort by them with "
-            f"{option('date_format', 'number')}."
-        )
+    for numbers in (column, column[::-1]):
+        falls = np.flatnonzero(np.diff(numbers) < 0)
+        low, tops = numbers.min(), numbers[falls]
+        restarts = np.isin(tops, _LAST_OF_A_CYCLE).all() and (numbers[falls + 1] == low).all()
+        if len(falls) and restarts and low in (0, 1, 101, 1.01) and low < numbers[0] < tops[0]:
+            raise ValueError(
+                f"The numbers in {quoted(name)} start again after {tops[0]:g}, as months, weeks or "
+                f"days do. Leave out {option('time')} to keep the file's order, or sort by them "
+                f"with {option('date_format', 'number')}."
+            )
 
 
-def _as_dates(times: pd.Index, name: str, notes: list[str]) -> Dates:
+def _as_dates(numbers: pd.Index, name: str, notes: list[str]) -> pd.DatetimeIndex:
     """Read numbers as dates, for batches by period."""
-    least, most = times.min(), times.max()
-    if (times % 1 == 0).all():
-        codes, cells = distinct(times.to_series())
-        for low, high, each in ((1700, 2200, "%Y"), (17000101, 22001231, "%Y%m%d")):
-            if low <= least and most <= high:
-                dates = pd.to_datetime(cells, format=each, errors="coerce")
-                if not dates.hasnans:
-                    return Dates(dates[codes], in_utc=False)
-        for each in ("%Y%m", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"):  # not Unix times
-            if len(cells[0]) == len(each) + 2 and (dates := _all_dates(cells, each)) is not None:
-                return Dates(dates[codes], in_utc=False)
-    for floor, ceiling, unit, origin in _CLOCKS:
-        if floor <= least and most <= ceiling:
-            dates = pd.to_datetime(times, unit=unit, origin=origin).round("ms")
-            notes.append(f"The numbers in {quoted(name)} are read as dates from {dates.min()}.")
-            return Dates(dates, in_utc=origin == "unix")
+    rows, cells = distinct(numbers.to_series())
+    for codes in _SORTABLE:
+        if len(cells[0]) == len(codes) + 2 and (times := _all_dates(cells, codes)) is not None:
+            return times[rows]
+    for least, most, unit, origin in _CLOCKS:
+        if least <= numbers.min() and numbers.max() <= most:
+            times = pd.to_datetime(numbers, unit=unit, origin=origin).round("ms")
+            notes.append(f"The numbers in {quoted(name)} are read as dates from {times.min()}.")
+            return times.tz_localize("UTC") if origin == "unix" else times
     raise ValueError(
-        f"Batches by period need dates, but {quoted(name)} holds numbers from {least:g} to "
-        f"{most:g}. Say how they spell a date with {option('date_format')}, or use "
+        f"Batches by period need dates, but {quoted(name)} holds numbers from {numbers.min():g} to "
+        f"{numbers.max():g}. Say how they spell a date with {option('date_format')}, or use "
         f"{option('batch_size')} instead."
     )
 
 
-def _time_order(times: pd.Index, is_local: bool, notes: list[str]) -> np.ndarray:
+def _time_order(times: pd.Index, notes: list[str]) -> np.ndarray:
     """Return the rows that have a time, oldest first."""
-    rows = np.flatnonzero(times.notna())
-    known = times.to_numpy()[rows]
+    rows, known = np.flatnonzero(times.notna()), times.dropna()
     falls, rises = (known[1:] < known[:-1]).sum(), (known[1:] > known[:-1]).sum()
-    repeats_hour = is_local and zones.only_clocks_go_back(
-        times[rows[:: -1 if falls > rises else 1]]
-    )
+    repeats_hour = _only_clocks_go_back(known[::-1] if falls > rises else known)
     # Turning the file round first also turns rows of equal time round.
     if falls > (1 if repeats_hour else 9) * rises:
         notes.append("The file has the newest row first, and is read from its end.")
@@ -194,4 +197,15 @@ def _time_order(times: pd.Index, is_local: bool, notes: list[str]) -> np.ndarray
     if repeats_hour:
         notes.append("An hour comes twice as the clocks go back; its rows keep the file's order.")
         return rows
-    return rows[np.argsort(known, kind="stable")]
+    return rows[known.argsort(kind="stable")]
+
+
+def _only_clocks_go_back(times: pd.Index) -> bool:
+    """Whether local times fall only as clocks do: by up to an hour, once, early on a Sunday."""
+    if not isinstance(times, pd.DatetimeIndex) or times.tz:
+        return False
+    steps = times[1:] - times[:-1]
+    nights = times[:-1][steps < pd.Timedelta(0)]
+    on_time = (nights.hour < 4) & ((nights.day_of_week == 6) | lacks_year(times))
+    is_small = steps.min() >= pd.Timedelta(hours=-1)
+    return len(nights) > 0 and is_small and on_time.all() and nights.normalize().is_unique

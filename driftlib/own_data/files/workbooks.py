@@ -9,12 +9,12 @@ from itertools import islice
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
 from driftlib._utils.cells import key, listing, quoted
-from driftlib.own_data.files.cells import option
+from driftlib.own_data.files.options import option
 from driftlib.own_data.files.table import Table, from_grid, holds
 
-_CONTROL = re.compile(r"_x(00[01][\dA-F])_")  # how a workbook stores a carriage return
 _FORMULA_VALUE = re.compile(rb"</f>(?:<v>([^<]*))?")
 
 
@@ -59,13 +59,9 @@ def _sheet_rows(page: Any) -> Iterator[list]:
     page.reset_dimensions()  # some programs declare a wrong size
     try:
         for row in page.iter_rows(values_only=True):
-            yield [_unescaped(cell) if isinstance(cell, str) else cell for cell in row]
+            yield [unescape(cell) if isinstance(cell, str) else cell for cell in row]
     except Exception as error:
         raise ValueError(f"The sheet {quoted(page.title)} is damaged ({error}).") from error
-
-
-def _unescaped(text: str) -> str:
-    return _CONTROL.sub(lambda code: chr(int(code[1], 16)), text)
 
 
 def _promise(page: Any, wanted: Collection[str]) -> tuple[bool, bool, int]:

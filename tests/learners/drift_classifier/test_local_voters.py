@@ -6,9 +6,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from driftlib import DriftClassifier, evaluate
-from driftlib.learners.drift_classifier.design import Design
-from driftlib.learners.drift_classifier.local import neighbour_chances
-from driftlib.learners.drift_classifier.trees import grow
+from driftlib.learners.drift_classifier.design import Switches
+from driftlib.learners.drift_classifier.local import grow, neighbour_chances
 from driftlib.learners.drift_classifier.vote import Blend
 from driftlib.streams import Stream
 
@@ -93,14 +92,14 @@ def test_each_local_voter_counts_and_together_they_beat_the_svms_on_a_board():
     rng = np.random.default_rng(0)
     stream = Stream([board(rng, side=4) for _ in range(12)])
     designs = {
-        "everything": Design(),
-        "no trees": Design(trees=False),
-        "no neighbours": Design(neighbours=False),
-        "no time": Design(time=False),
-        "SVMs alone": Design(trees=False, neighbours=False),
+        "everything": Switches(),
+        "no trees": Switches(trees=False),
+        "no neighbours": Switches(neighbours=False),
+        "no time": Switches(time=False),
+        "SVMs alone": Switches(trees=False, neighbours=False),
     }
     learners = {
-        name: type("Ablated", (DriftClassifier,), {"_design": design})()
+        name: type("Ablated", (DriftClassifier,), {"_switches": design})()
         for name, design in designs.items()
     }
     result = evaluate(learners, stream, keep_learners=True)

@@ -5,9 +5,8 @@ from scipy.special import logsumexp
 from sklearn.svm import LinearSVC
 
 from driftlib.learners.drift_classifier import segments
-from driftlib.learners.drift_classifier.design import PRIOR_VARIANCE
-from driftlib.learners.drift_classifier.joint_svm import coordinates, momentum
-from driftlib.learners.drift_classifier.solver import solve
+from driftlib.learners.drift_classifier.design import FIRST_PRIORS, PRIOR_VARIANCE
+from driftlib.learners.drift_classifier.joint_svm import coordinates, momentum, solve
 
 
 @pytest.mark.parametrize("is_sparse", [True, False])
@@ -35,7 +34,7 @@ def test_the_solver_agrees_with_liblinear_on_the_expanded_rows(is_sparse, start)
 def test_the_evidence_is_that_of_a_gaussian_process():
     rng = np.random.default_rng(0)
     P, Y, noise = rng.normal(size=(15, 4)), rng.choice([-1.0, 1.0], (15, 3)), 0.6
-    kernels = [P @ P.T * scale * PRIOR_VARIANCE for scale in segments._FIRST.ravel()]
+    kernels = [P @ P.T * scale * PRIOR_VARIANCE for scale in FIRST_PRIORS]
     totals = [kernel + noise * np.eye(15) for kernel in kernels]
     logs = np.array([stats.multivariate_normal(cov=total).logpdf(Y.T).sum() for total in totals])
     baseline = stats.norm(scale=noise**0.5).logpdf(Y).sum()

@@ -146,12 +146,15 @@ def test_a_format_settles_every_doubt(codes):
     ("cells", "option", "value", "first"),
     [
         (["Nov-21", "Dec-21", "Jan-22"], "date_format", "%b-%y", "2021-11-01"),
+        (["Oct-21", "Nov-21", "Dec-21"], "date_format", "%b-%y", "2021-10-01"),
+        (["21 October", "21 November"], "date_format", "%y %B", "2021-10-01"),
         (["11.2021", "12.2021", "01.2022"], "date_format", "%m.%Y", "2021-11-01"),
         (["11,2021", "12,2021", "1,2022"], "date_format", "%m,%Y", "2021-11-01"),
         ([12.202, 1.2021], "date_format", "%m.%Y", "2020-12-01"),
         ([24122023, 1012024], "date_format", "%d%m%Y", "2023-12-24"),
         (["52.2023", "1.2024"], "date_format", "%V.%G", "2023-12-25"),
         (["23.12.24", "23.12.31", "24.01.08"], "date_order", "year-first", "2023-12-24"),
+        (["23/10/22 15:42"], "date_order", "year-first", "2023-10-22"),
         (["1 Jul 2024 9:00 BST"], "time_zone", "Europe/London", "2024-07-01 09:00"),
     ],
 )
@@ -195,12 +198,12 @@ def test_one_mistyped_date_does_not_change_the_order_of_day_and_year():
 
 def test_dates_without_a_year_are_read_only_within_one():
     assert order(["Mar 05 10:00", "Feb 29 09:00", "Mar 01 08:00"]) == [1, 2, 0]
-    assert "no year" in repr(read(["Mar 05", "Nov 06"]))
+    assert "no year" in repr(read(["Mar 5", "Nov 6"]))
     for options in ({}, {"date_format": "%b %d %H:%M"}):
         with pytest.raises(ValueError, match="no year.*--time"):
             read(["Dec 31 10:00", "Jan 01 10:00"], **options)
     with pytest.raises(ValueError, match="Weeks cannot be told"):
-        read(["Mar 05", "Mar 06"], every="week")
+        read(["Mar 5", "Mar 6"], every="week")
 
 
 @pytest.mark.parametrize(
@@ -265,7 +268,7 @@ def test_a_step_back_on_an_ordinary_night_is_sorted():
 
 def test_a_time_without_a_zone_among_others_needs_one_if_the_order_depends_on_it():
     cells = ["2024-01-01 12:00+09:00", "2024-01-01 10:00"]
-    with pytest.raises(ValueError, match="without a zone.*--time-zone"):
+    with pytest.raises(ValueError, match="zone is missing.*--time-zone"):
         read(cells)
     assert order(cells, time_zone="Asia/Tokyo") == [1, 0]
 
@@ -299,9 +302,9 @@ def test_dates_that_a_spreadsheet_has_half_converted(tmp_path):
         ({"date_format": "%Y-%M-%d"}, "codes of strptime"),
         ({"date_format": "%Y-%m-%m"}, "codes of strptime"),
         ({"date_format": "%d.%m.%Y"}, "'2024-01-03' in row 1, which is not a date written"),
-        ({"date_format": "number"}, "not a number"),
+        ({"date_format": "number"}, "among numbers"),
         ({"date_format": "%Y", "date_order": "day-first"}, "not both"),
-        ({"time_zone": "Tokyo"}, "Did you mean Asia/Tokyo"),
+        ({"time_zone": "Tokyo"}, "Did you mean 'Asia/Tokyo'"),
     ],
 )
 def test_a_mistaken_option(options, message):

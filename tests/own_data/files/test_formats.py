@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
-from driftlib.own_data.files import limits
+from driftlib.own_data.files import table as limits
 from driftlib.streams import read_stream
 
 CLEAN = """created,body,urgent,amount
@@ -192,7 +192,6 @@ def test_wide_sparse_files_stay_sparse(tmp_path, kind):
         (CLEAN.replace("Server down", "Server, down"), "Line 4 has 5 fields"),
         (CLEAN.replace("Server", '"Server'), "quotation mark in the row at line 4"),
         (CLEAN.replace("Café", '"Café').replace("Password", '"Password'), "line 3 is not closed"),
-        (CLEAN.replace("Café", "Привет").encode("cp1251"), "Line 3 is not utf-8.*--encoding"),
         (gzip.compress(CLEAN.encode())[:-12], "cannot be unpacked"),
         (SAVED["parquet"][:-30], "damaged or cut off"),
         (JSON_LINES[:-9], "Line 4 is not valid JSON"),

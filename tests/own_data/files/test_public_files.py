@@ -10,6 +10,7 @@ from scipy.io import arff
 from sklearn.datasets import load_svmlight_file
 
 from driftlib.own_data.files.formats import read_table
+from driftlib.own_data.files.options import Dialect
 from driftlib.streams import read_stream
 
 
@@ -45,7 +46,7 @@ def test_every_row_arrives(name, rows, options):
 )
 def test_arff_cells_agree_with_scipy(name):
     path = public(f"formats/{name}.arff")
-    theirs, ours = arff.loadarff(path)[0], read_table(path).columns
+    theirs, ours = arff.loadarff(path)[0], read_table(path, (), Dialect()).columns
     assert list(ours) == list(theirs.dtype.names)
     for column, cells in ours.items():
         if theirs[column].dtype.kind == "S":
@@ -57,10 +58,10 @@ def test_arff_cells_agree_with_scipy(name):
 
 
 def test_arff_sparse_rows_and_escapes():
-    columns = read_table(public("formats/weka_FilterTest.arff")).columns
+    columns = read_table(public("formats/weka_FilterTest.arff"), (), Dialect()).columns
     last = [cells.iloc[-1] for cells in columns.values()]
     assert last[:6] == ["humpty", "b", "0", "lazy", "a", "3.4"] and pd.isna(last[6])
-    columns = read_table(public("formats/liac_issue69.arff")).columns
+    columns = read_table(public("formats/liac_issue69.arff"), (), Dialect()).columns
     assert [cells[0] for cells in columns.values()] == ['"mean"', '\\"mean\\"', '"mean"', "0.0"]
 
 

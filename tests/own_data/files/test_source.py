@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow
 import pytest
 
-from driftlib.own_data.files import limits
+from driftlib.own_data.files import table as limits
 from driftlib.own_data.files.formats import decode, unpack
 
 CONTENT = "".join(f"{row},{row**2}\n" for row in range(2000)).encode()
@@ -55,14 +55,32 @@ def test_the_size_limit_holds_once_unpacked(tmp_path, monkeypatch, pack):
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 def test_a_table_with_few_letters_is_decoded(cell, rows, encoding):
-    text, notes = "a,y\n" + f"{cell},1\n" * rows, []
+    text, notes = "amount,paid\n" + f"{cell},yes\n" * rows, []
     assert decode(text.encode(encoding), None, notes) == text
     assert bool(notes) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(
-    "cell", ["ошибка".encode("cp1251"), "αρχείο".encode("cp1253"), "café".encode() + b" \xe9"]
+    ("cell", "encoding"),
+    [
+        ("ошибка сервера не работает", "cp1251"),
+        ("το αρχείο δεν ανοίγει", "cp1253"),
+        ("サーバーが停止しました", "cp932"),
+        ("服务器已经停止工作", "gb18030"),
+    ],
 )
-def test_one_cell_in_another_encoding_is_refused(cell):
-    with pytest.raises(ValueError, match="Line 101 is not utf-8.*--encoding"):
-        decode(b"Server down,1\n" * 100 + cell + b",0\n", None, [])
+def test_another_script_is_decoded_with_a_note(cell, encoding):
+    text, notes = "body,urgent\n" + f"{cell},yes\n" * 20, []
+    assert decode(text.encode(encoding), None, notes) == text
+    assert "--encoding" in notes[0]
+
+
+def test_an_accent_far_down_a_file_counts():
+    text = "body,urgent\n" + "Server down,yes\n" * 50_000 + "café closed,no\n"
+    assert decode(text.encode("cp1252"), None, []) == text == decode(text.encode(), None, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "klingon"])
+def test_an_encoding_that_does_not_fit_is_refused(encoding):
+    with pytest.raises(ValueError, match=f"cannot be read as {encoding}.*--encoding"):
+        decode("café".encode("cp1252"), encoding, [])

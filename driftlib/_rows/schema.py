@@ -1,4 +1,7 @@
-"""The columns of a DataFrame: finding them by name, telling their kind, and reading them."""
+"""The schema of a DataFrame gives each column a kind: text, number, category or ignore.
+
+Here a kind is guessed, and columns are found by name and read as their kind.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -10,11 +13,12 @@ from pandas.api.types import is_number
 from scipy import sparse
 from sklearn.utils import check_array
 
-from driftlib._utils.cells import category, clean, key, listing, quoted, reads_as_text
-from driftlib._utils.validation import check_choice
+from driftlib._utils.cells import category, clean, key, listing, quoted
+from driftlib._utils.checks import check_choice
+from driftlib.text import EMOJI, UNSPACED
 
-#: Where, in ``attrs``, a frame from ``read_stream`` lists its texts. Its dtypes say the rest.
-TEXT_COLUMNS = "driftlib text columns"
+KINDS = ("text", "number", "category", "ignore")
+_LIST = tuple | list | np.ndarray
 
 
 def positions(frame: pd.DataFrame, names: Collection[str]) -> list[int]:
@@ -37,20 +41,27 @@ def positions(frame: pd.DataFrame, names: Collection[str]) -> list[int]:
     return [matches[0] for matches in found.values()]
 
 
+def select(frame: pd.DataFrame, names: Collection[Any]) -> pd.DataFrame:
+    """Return these columns, under exactly these names."""
+    found = positions(frame, dict.fromkeys(map(str, names)))
+    return frame.iloc[:, found].set_axis(list(names), axis=1)
+
+
 def kinds_of(frame: pd.DataFrame, declared: Any) -> dict[str, str]:
-    """Return "text", "number", "category", "ignore" or, for now, "blank" for each column."""
+    """Return each column's kind as declared, or else as guessed; "blank" if it cannot be yet."""
     if declared is not None and not isinstance(declared, Mapping):
         raise ValueError(f"columns must be a dict such as {{'zip': 'category'}}, not {declared!r}.")
-    names = [str(name) for name in frame.columns]
-    if len(set(names)) < len(names):
-        doubled = pd.Index(names)[pd.Index(names).duplicated()].unique()
+    names, declared = pd.Index(map(str, frame.columns)), declared or {}
+    if len(doubled := names[names.duplicated()].unique()):
         raise ValueError(f"X has several columns called {listing(doubled)}; rename or drop one.")
-    given = dict.fromkeys(frame.attrs.get(TEXT_COLUMNS, ()), "text")
-    for name, kind in (declared or {}).items():
-        check_choice(f"The kind of {quoted(name)}", kind, ("text", "number", "category", "ignore"))
-    found = positions(frame, [str(name) for name in declared or ()])
-    given |= {names[at]: kind for at, kind in zip(found, (declared or {}).values(), strict=True)}
-    return {name: given.get(name) or kind_of(frame.iloc[:, at]) for at, name in enumerate(names)}
+    for name, kind in declared.items():
+        check_choice(f"The kind of {quoted(name)}", kind, KINDS)
+    given = dict(zip(positions(frame, [*map(str, declared)]), declared.values(), strict=True))
+    return {name: given.get(at) or kind_of(frame.iloc[:, at]) for at, name in enumerate(names)}
+
+
+def named(kinds: Mapping[str, str], *wanted: str) -> list[str]:
+    return [name for name, kind in kinds.items() if kind in wanted]
 
 
 def kind_of(column: pd.Series) -> str:
@@ -64,22 +75,29 @@ def kind_of(column: pd.Series) -> str:
             f"it is. Drop it, or pass columns={{{str(column.name)!r}: 'ignore'}}. To cut batches "
             "by date, pass fit(X, y, batches=dates)."
         )
-    cells = pd.Series([cell for cell in map(clean, column) if cell], dtype=object)
-    if cells.empty:
+    if not any(map(clean, column)):
         return "blank"
     values, unreadable = _as_numbers(column)
     # A word or two among many numbers is a slip, which reading them will name.
-    n_numbers = len(np.unique(values[~np.isnan(values)]))
-    if not unreadable.any() or n_numbers > 10 * column[unreadable].map(clean).nunique():
+    if pd.Series(values).nunique() > 10 * column[unreadable].map(clean).nunique():
         return "number"
-    sample = cells.iloc[:: max(1, len(cells) // 500)].unique()
-    lists = [cell for cell in column if isinstance(cell, tuple | list | np.ndarray)]
+    lists = [cell for cell in column if isinstance(cell, _LIST)]
     if (items := [it for cell in lists[:100] for it in cell]) and all(map(is_number, items)):
         raise ValueError(
             f"The column {quoted(column.name)} holds lists of numbers. Give each place a column of "
             "its own, as read_stream(frame, encode=False) does."
         )
-    return "text" if lists or reads_as_text(sample, cells.nunique() / len(cells)) else "category"
+    return "text" if is_prose(column) else "category"
+
+
+def is_prose(column: pd.Series) -> bool:
+    """Tell texts from categories: they are lists, or long, or of two words and mostly distinct."""
+    if any(isinstance(cell, _LIST) for cell in column):
+        return True
+    cells = pd.Series([*filter(None, map(clean, column))], dtype=object)
+    sample = cells.iloc[:: max(1, len(cells) // 500)].unique()
+    words = pd.Series([len(EMOJI.sub(" x ", UNSPACED.sub(" x ", it)).split()) for it in sample])
+    return words.mean() >= 5 or (words.mean() >= 2 and cells.nunique() > len(cells) / 2)
 
 
 def numbers(frame: pd.DataFrame) -> sparse.csr_matrix:

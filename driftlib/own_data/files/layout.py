@@ -1,6 +1,5 @@
 """How a model's files are read: as the one that it was trained on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,21 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from driftlib._rows import encoders
-from driftlib._rows.scales import CLIP
+from driftlib._rows.scaler import Scaler
 from driftlib._utils.cells import clean, counted, listing, quoted
-from driftlib.learners.base import BatchLearner
-from driftlib.own_data.files.cells import Spelling
-from driftlib.own_data.files.columns import LENGTH, read_inputs, read_matrix, spread
+from driftlib.own_data.files.columns import LENGTH, guess_kinds, read_inputs, read_matrix, spread
 from driftlib.own_data.files.formats import read_table
 from driftlib.own_data.files.labels import gather_tags, meaning, read_labels
-from driftlib.own_data.files.reader import FileStream
+from driftlib.own_data.files.options import Dialect
 from driftlib.own_data.files.table import Table
-from driftlib.own_data.files.times import sort_by_time
 
 
-@dataclass(frozen=True)
-class Layout:
+@dataclass(kw_only=True)
+class Layout(Dialect):
     """The columns of a model's files, and how they are spelled. Its fields are saved."""
 
     inputs: list[str]
@@ -37,57 +32,6 @@ class Layout:
     conventions: dict[str, str] = field(default_factory=dict)
     sparse_names: list[str] = field(default_factory=list)
     sparse_sizes: list[float] = field(default_factory=list)  # what each column is divided by
-    date_order: str | None = None
-    decimal: str | None = None
-    missing: list[str] | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    header: bool = True
-    sheet: str | None = None
-    date_format: str | None = None
-    time_zone: str | None = None
-
-    @classmethod
-    def of_stream(cls, stream: FileStream, options: dict[str, Any]) -> Self:
-        """Describe a stream that was read with these options, and neither encoded nor scaled."""
-        found, sizes = stream._findings, []
-        if stream.feature_names:
-            if found.kinds:
-                raise ValueError(
-                    "A model takes a sparse file's numbers or its other columns "
-                    f"({listing(found.kinds)}), but not both. Save the file in a dense form, or "
-                    "name the others in --columns."
-                )
-            largest = abs(sparse.vstack([batch.X for batch in stream])).max(axis=0)
-            sizes = np.maximum(largest.toarray().ravel(), 1).tolist()
-        unnamed = all(re.fullmatch(r"column\d+", name) for name in found.header)
-        kept = ["positive", "encoding", "separator", "header", "sheet", *vars(Spelling())]
-        return cls(
-            inputs=list(found.kinds),
-            kinds=list(found.kinds.values()),
-            label=stream.label,
-            time=stream.time,
-            stop_words=found.stop_words,
-            unnamed_columns=len(found.header) * unnamed,
-            conventions=found.conventions,
-            sparse_names=stream.feature_names,
-            sparse_sizes=sizes,
-            **{name: options[name] for name in kept if name in options},
-        )
-
-    @classmethod
-    def of_model(cls, model: BatchLearner) -> Self:
-        """Describe what a model has learned in Python."""
-        encoder = model._encoder_
-        if isinstance(encoder, encoders.Matrix):
-            raise ValueError(
-                "This model learned a matrix, whose columns cannot be matched with a file's. "
-                "Train it with 'driftlib train', or on a DataFrame."
-            )
-        if not isinstance(encoder, encoders.Table):
-            return cls([], [])
-        used = {name: kind for name, kind in encoder.kinds.items() if kind != "ignore"}
-        return cls(list(used), [None if kind == "blank" else kind for kind in used.values()])
 
     def with_options(self, options: dict[str, Any]) -> Self:
         """Apply the flags of one command."""
@@ -108,15 +52,8 @@ class Layout:
         """Read the cells of a file that has the inputs and these other columns."""
         lists = [it.removeprefix(LENGTH) for it in self.conventions if it.startswith(LENGTH)]
         plain = [name for name in self.inputs if name.rpartition("[")[0] not in lists]
-        table = read_table(
-            path.expanduser(),
-            [*plain, *lists, *others],
-            encoding=self.encoding,
-            separator=self.separator,
-            header=self.header,
-            sheet=self.sheet,
-        )
-        table.conventions = dict(self.conventions)
+        table = read_table(path, [*plain, *lists, *others], self)
+        table.conventions = self.conventions | table.conventions
         width, expected = len(table.columns), self.unnamed_columns
         lacks_only_label = width == expected - 1 and self.label == f"column{expected}"
         if expected and width not in (0, expected) and not lacks_only_label:
@@ -127,7 +64,7 @@ class Layout:
             )
         for name in lists if len(table.lines) else ():
             table.columns[name] = table.columns[table.find(name)]
-            spread(table, name, self._spelling.blanks)
+            spread(table, name)
         return table
 
     def read_inputs(self, table: Table) -> Any:
@@ -135,15 +72,17 @@ class Layout:
         if self.sparse_names:
             return self._aligned(table)
         names = [table.find(name) for name in self.inputs]
-        kinds = {name: kind for name, kind in zip(names, self.kinds, strict=True) if kind}
-        frame = read_inputs(table, names, kinds, True, self._spelling, set(self.stop_words))[0]
-        return frame[names].set_axis(self.inputs, axis=1)
+        known = {name: kind for name, kind in zip(names, self.kinds, strict=True) if kind}
+        frame = read_inputs(
+            table, guess_kinds(table, names, known, chosen=True), {*self.stop_words}
+        )
+        return frame.set_axis(self.inputs, axis=1)
 
     def read_labels(self, table: Table, classes: Sequence[Any]) -> np.ndarray:
         """Return each row's label in the model's own spelling, or None."""
         name = table.find(self.label)
         gather_tags(table, name, self.inputs, has_tags=self.positive is not None)
-        labels = read_labels(table, name, self.positive, self._spelling.blanks, whole=False)
+        labels = read_labels(table, name, self.positive, whole=False)
         known = {meaning(label): label for label in classes}
         are_words = isinstance(classes[0], str)
         for row, label in enumerate(labels := labels.astype(object)):
@@ -159,20 +98,8 @@ class Layout:
             labels[row] = known[meant]
         return labels
 
-    def sort(self, table: Table, every: str | None) -> pd.Index | None:
-        """Put the rows in time order, and return their times if they have any."""
-        if self.time is None:
-            return None
-        return sort_by_time(table, table.find(self.time), self._spelling, every)
-
     def shrunk(self, matrix: Any) -> sparse.csr_matrix:
-        X = sparse.csr_matrix(matrix, copy=True)
-        X.data = np.clip(X.data / np.array(self.sparse_sizes)[X.indices], -CLIP, CLIP)
-        return X
-
-    @property
-    def _spelling(self) -> Spelling:
-        return Spelling(**{name: getattr(self, name) for name in vars(Spelling())})
+        return Scaler.dividing_by(np.array(self.sparse_sizes)).transform(matrix)
 
     def _aligned(self, table: Table) -> sparse.csr_matrix:
         if (matrix := read_matrix(table)) is None:

@@ -25,16 +25,24 @@ _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over any stretch of ro
 _NARROW = 100  # columns
 
 
-class Problem:
-    """The rows X of a store, a classifier, and the folds of the newest batch."""
+class ValidatedHistory(History):
+    """Answers a strategy's questions about a classifier, on the rows X of a store."""
 
-    def __init__(self, estimator: Any, X: Any, store: Store, classes: np.ndarray, n_folds: int):
+    def __init__(self, estimator: Any, X: Any, classes: np.ndarray, n_folds: int, store: Store):
         self.estimator, self.X, self.store, self.classes = estimator, X, store, classes
-        self.sizes = store.sizes
+        self.sizes, self.ages = store.sizes, np.arange(len(store.sizes))[::-1]
         self.newest = np.flatnonzero(store.batches == store.batches[-1])
         # Dealing out each class in turn gives stratified folds, and needs no seed.
         by_class = self.newest[np.argsort(store.labels[self.newest], kind="stable")]
         self.folds = [by_class[first::n_folds] for first in range(min(n_folds, len(by_class)))]
+        self._validated: dict[bytes, ValidatedFit] = {}
+
+    def fit(self, weights: ArrayLike) -> "ValidatedFit":
+        weights = self._checked(weights)
+        return self._validated.setdefault(weights.tobytes(), ValidatedFit(weights, self))
+
+    def _clearly_worse(self, weights: ArrayLike, best: Fit) -> bool:
+        return self.fit(weights).errs_more_than(best.estimate.flagged.sum())
 
     def model(self, weights: np.ndarray, without: Any = ()) -> Any:
         row_weights = self.store.weights * np.repeat(weights, self.sizes)
@@ -50,7 +58,7 @@ class Problem:
 class ValidatedFit(Fit):
     """The classifier that one choice of batch weights gives. Nothing is trained until needed."""
 
-    def __init__(self, weights: np.ndarray, problem: Problem):
+    def __init__(self, weights: np.ndarray, problem: ValidatedHistory):
         self.weights, self._problem = weights, problem
         self._errors: list[np.ndarray] = []  # for each fold so far, the rows that it got wrong
 
@@ -85,23 +93,6 @@ class ValidatedFit(Fit):
                 # Too few rows for this classifier. Any other fault recurs in the final fit.
                 self._errors.append(fold)
         return sum(map(len, self._errors)) > limit
-
-
-class ValidatedHistory(History):
-    """Answers a strategy's questions about any classifier."""
-
-    def __init__(self, problem: Problem):
-        self.sizes = problem.sizes
-        self.ages = np.arange(len(self.sizes))[::-1]
-        self._problem = problem
-        self._validated: dict[bytes, ValidatedFit] = {}
-
-    def fit(self, weights: ArrayLike) -> ValidatedFit:
-        weights = self._checked(weights)
-        return self._validated.setdefault(weights.tobytes(), ValidatedFit(weights, self._problem))
-
-    def _clearly_worse(self, weights: ArrayLike, best: Fit) -> bool:
-        return self.fit(weights).errs_more_than(best.estimate.flagged.sum())
 
 
 def wants_dense(estimator: Any, X: sparse.csr_matrix) -> bool:

@@ -1,5 +1,0 @@
-"""The paper's strategies around any scikit-learn classifier."""
-
-from driftlib.learners.adapter.estimator import DriftAdapter
-
-__all__ = ["DriftAdapter"]
