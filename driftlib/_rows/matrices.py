@@ -46,7 +46,7 @@ def encode_table(
         weight = np.sqrt(max(1, len(numbers) + len(categories))) if scale else 1
         words = bags_of_words(joined, LtcVectorizer())
         blocks = [(X / weight, names) for X, names in blocks]
-        blocks.append((_running_ltc(words.counts, edges), list(words.columns)))
+        blocks.append((_running_ltc(words.counts, edges, count_new=True), list(words.columns)))
     names = [name for _, block_names in blocks for name in block_names]
     if texts or matrix is not None or n_categories > _MOST_DENSE_CATEGORIES:
         return sparse.hstack([sparse.csr_matrix(X) for X, _ in blocks], format="csr"), names
@@ -59,7 +59,7 @@ def hashed_ltc(texts: np.ndarray, edges: np.ndarray) -> sparse.csr_matrix:
     hasher = FeatureHasher(_HASHED_COLUMNS, input_type="string", alternate_sign=False)
     # The hasher refuses an empty list, so it gets one more word than there are.
     columns = hasher.transform([[word] for word in [*words.columns, "x"]])[:-1]
-    return _running_ltc((words.counts @ columns).sorted_indices(), edges)
+    return _running_ltc((words.counts @ columns).sorted_indices(), edges, count_new=False)
 
 
 def _steps(edges: np.ndarray) -> Iterator[tuple[slice, slice]]:
@@ -95,11 +95,13 @@ def _one_hot(name: str, column: pd.Series) -> Block:
     return sparse.csr_matrix((np.ones(len(codes)), codes, np.arange(len(codes) + 1))), names
 
 
-def _running_ltc(counts: sparse.csr_matrix, edges: np.ndarray) -> sparse.csr_matrix:
-    parts, df = [], np.zeros(counts.shape[1])
+def _running_ltc(
+    counts: sparse.csr_matrix, edges: np.ndarray, count_new: bool
+) -> sparse.csr_matrix:
+    """A word that no earlier batch had gets no weight, or with ``count_new`` that of a rare one."""
+    parts, df = [], np.full(counts.shape[1], float(count_new))
     for known, batch in _steps(edges):
         np.add.at(df, counts[known].indices, 1)
-        # As if one more text had every word, since a word must count in the batch that brings it.
-        weights = idf(known.stop + 1, df + 1)
-        parts.append(ltc(counts[batch], weights))
+        # One more text than there are, so that a word in all of the first few still counts.
+        parts.append(ltc(counts[batch], idf(known.stop + 1, df)))
     return sparse.vstack(parts, "csr")

@@ -2,37 +2,25 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from driftlib.commands import file_options
+from driftlib.commands import flags
 
 if TYPE_CHECKING:
     from driftlib.own_data.study import Study
 
 
 def add_evaluate(parser: ArgumentParser) -> None:
-    file_options.add_file(parser)
-    file_options.add_stream(parser)
-    add = parser.add_argument_group("comparison and output").add_argument
-    add(
-        "--learner",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="run only these beside DriftClassifier and the baselines",
-    )
-    add(
-        "--metric",
-        default="error",
-        metavar="NAME",
-        help="rank by error (default), or for a rare class by f1, balanced_accuracy or "
-        "average_precision",
-    )
-    add("--label-delay", type=int, default=0, metavar="N", help="labels arrive N batches late")
-    add("--seed", type=int, default=0, help="for learners that draw random numbers (default: 0)")
-    add("--format", choices=["table", "csv"], default="table", help="csv gives fractions")
-    add("--report", type=Path, metavar="PAGE", help="also write a self-contained HTML page")
+    flags.add_file(parser)
+    flags.add_stream(parser)
+    add = flags.group(parser, "comparison and output")
+    rare = "f1, balanced_accuracy or average_precision"
+    add("--learner NAME", "run only these beside DriftClassifier and the baselines", default=[])
+    add("--metric NAME", f"what to rank by; for a rare class, {rare}", default="error")
+    add("--label-delay N", "labels arrive N batches late", int, 0)
+    add("--seed N", "for learners that draw random numbers", int, 0)
+    add("--format", "csv gives fractions", default="table", choices=["table", "csv"])
+    add("--report PAGE", "also write a self-contained HTML page", flags.path)
 
 
 def run_evaluate(args: Namespace) -> None:
@@ -43,7 +31,7 @@ def run_evaluate(args: Namespace) -> None:
 
     from driftlib.own_data.files.reader import read_stream
 
-    stream = read_stream(args.file, encode=False, **file_options.given(args))
+    stream = read_stream(args.file, encode=False, **flags.given(args))
 
     from driftlib._utils.output import to_csv
     from driftlib.own_data.study import study
@@ -61,12 +49,12 @@ def run_evaluate(args: Namespace) -> None:
         print("Drawing the report…", file=sys.stderr)
         write_report(found, args.report)
         print(f"Wrote {args.report}", file=sys.stderr)
+    how = _how_to_train(found, args)
     if args.format == "csv":
-        file_options.show_notes([found.preamble, _how_to_train(found, args)])
         classes = {"class": found.classes.positive, "rare_class": found.classes.rare}
-        file_options.show(to_csv(found.scores.assign(**classes)).removesuffix("\n"))
+        flags.show(to_csv(found.scores.assign(**classes)), [found.preamble, how])
     else:
-        file_options.show(f"{found}\n\n{_how_to_train(found, args)}")
+        flags.show(f"{found}\n\n{how}")
 
 
 def _how_to_train(found: "Study", args: Namespace) -> str:
@@ -74,7 +62,7 @@ def _how_to_train(found: "Study", args: Namespace) -> str:
 
     ranked, stream = found.scores["learner"].tolist(), found.stream
     best = next(name for name in ranked if name in TRAINABLE)
-    options = {"model": "model.driftlib", "label": stream.label} | file_options.given(args)
+    options = {"model": "model.driftlib", "label": stream.label} | flags.given(args)
     if args.every is None:
         options["batch_size"] = stream.batch_size
     options["learner"] = best
@@ -85,4 +73,4 @@ def _how_to_train(found: "Study", args: Namespace) -> str:
     if best != ranked[0]:
         winner = full_name(ranked[0])
         lead = f"{winner} cannot be kept as a model of a file. To keep {best}, the best that can:"
-    return f"{lead}\n{file_options.command_line(['driftlib', 'train', str(args.file)], options)}"
+    return f"{lead}\n{flags.command_line(['driftlib', 'train', str(args.file)], options)}"

@@ -1,23 +1,16 @@
 """``driftlib lab``, ``book`` and ``sweep``"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from driftlib.commands import positive_integer
+from driftlib.commands import flags
 
 
 def add_lab(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("chapter", nargs="?", default="drift", help="such as results (default: the first, drift)")
-    add(
-        "--dir",
-        type=Path,
-        metavar="DIR",
-        help="work on copies in DIR, keeping the files that it has "
-        "(default: a clone's own notebooks, or else driftlib-chapters)",
-    )
-    add("--port", type=positive_integer, metavar="N", help="default: 8888, or the next free one")
-    add("--no-browser", action="store_true", help="only print the address")
+    add, usual = flags.group(parser), "a clone's own notebooks, or else driftlib-chapters"
+    add("chapter", "such as results", default="drift", nargs="?")
+    add("--dir DIR", f"work on copies there, keeping its files (default: {usual})", flags.path)
+    add("--port N", "default: 8888, or the next free one", flags.positive)
+    add("--no-browser", "only print the address", default=False)
 
 
 def run_lab(args: Namespace) -> None:
@@ -27,78 +20,37 @@ def run_lab(args: Namespace) -> None:
 
 
 def add_book(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--out",
-        type=Path,
-        default=Path("_build"),
-        metavar="DIR",
-        help="the site is DIR/html (default: _build)",
-    )
-    add(
-        "--only",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="rebuild this chapter or page, and keep the others that DIR has; may be repeated",
-    )
-    add(
-        "--jobs",
-        type=positive_integer,
-        metavar="N",
-        help="chapters at a time (default: one a core)",
-    )
-    add("--force", action="store_true", help="also run the chapters that have not changed")
+    add = flags.group(parser)
+    add("--out DIR", "the site is DIR/html", flags.path, "_build")
+    add("--only NAME", "rebuild this page, and keep the others; may be repeated", default=[])
+    add("--jobs N", "chapters at a time (default: one a core)", flags.positive)
+    add("--force", "also run the chapters that have not changed", default=False)
 
 
 def run_book(args: Namespace) -> int:
     from driftlib.publishing.book import build
 
-    front_page = build(args.out, only=args.only, jobs=args.jobs, force=args.force)
-    if front_page is None:
-        return 1
-    print(front_page)
-    return 0
+    if front_page := build(args.out, only=args.only, jobs=args.jobs, force=args.force):
+        print(front_page)
+    return 0 if front_page else 1
 
 
 def add_sweep(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("notebook", help="a chapter's name, such as results, or a notebook's path")
-    add(
-        "-p",
-        "--parameter",
-        action="append",
-        default=[],
-        metavar="NAME=V1,V2",
-        help="the values of one parameter; every combination is run",
-    )
-    add(
-        "--out",
-        type=Path,
-        default=Path("runs"),
-        metavar="DIR",
-        help="gets results.csv, results.png and the executed notebooks (default: runs)",
-    )
-    add("--y", metavar="COLUMN", help="the result to plot (default: the error)")
-    add("--force", action="store_true", help="also run the points that were done before")
-    where = parser.add_mutually_exclusive_group().add_argument
-    where(
-        "--jobs", type=positive_integer, metavar="N", help="points at a time (default: one a core)"
-    )
-    where("--scheduler", metavar="ADDRESS", help="run the points on this Dask cluster")
+    add = flags.group(parser)
+    add("notebook", "a chapter's name, such as results, or a notebook's path")
+    add("-p/--parameter NAME=V1,V2", "one parameter's values; every combination runs", default=[])
+    add("--out DIR", "gets results.csv, results.png and the executed notebooks", flags.path, "runs")
+    add("--y COLUMN", "the result to plot (default: the error)")
+    add("--force", "also run the points that were done before", default=False)
+    add = flags.group(parser.add_mutually_exclusive_group())
+    add("--jobs N", "points at a time (default: one a core)", flags.positive)
+    add("--scheduler ADDRESS", "run the points on this Dask cluster")
 
 
 def run_sweep(args: Namespace) -> int:
     from driftlib.publishing.sweep import sweep
 
-    failed = sweep(
-        args.notebook,
-        args.parameter,
-        args.out,
-        jobs=args.jobs,
-        scheduler=args.scheduler,
-        y=args.y,
-        force=args.force,
-    )
+    how = {name: getattr(args, name) for name in ("jobs", "scheduler", "y", "force")}
+    failed = sweep(args.notebook, args.parameter, args.out, **how)
     print(args.out / "results.csv")
     return 1 if failed else 0

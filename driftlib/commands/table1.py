@@ -2,73 +2,44 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from driftlib.commands import file_options, positive_integer
+from driftlib.commands import flags
 
 _DIALECT = ("encoding", "separator", "sheet")
 
 
 def add_table1(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--trials",
-        type=positive_integer,
-        default=4,
-        metavar="N",
-        help="runs a scenario (default: 4)",
-    )
-    add("--seed", type=int, default=0, help="fixes the streams (default: 0)")
-    add("--C", type=float, default=1000.0, help="the SVM's cost of an error (default: 1000)")
-    add(
-        "--keep-words",
-        type=float,
-        default=1.0,
-        metavar="SHARE",
-        help="of each document; 0.4 makes Reuters about as hard as the paper's texts (default: 1)",
-    )
-    add("--solver", choices=["auto", "cvxopt", "smo"], default="auto")
-    add("--jobs", type=positive_integer, default=1, metavar="N", help="processes (default: 1)")
-    add(
-        "--strategies",
-        action="append",
-        metavar="NAME,...",
-        help="such as full_memory,sigmoid_weights (default: the paper's seven)",
-    )
-    add(
-        "--format",
-        choices=["table", "csv", "latex"],
-        default="table",
-        help="csv gives fractions; latex uses booktabs and adds the spread over runs",
-    )
+    add = flags.group(parser)
+    add("--trials N", "runs a scenario", flags.positive, 4)
+    add("--seed N", "fixes the streams", int, 0)
+    add("--C C", "the SVM's cost of an error", float, 1000.0)
+    add("--keep-words SHARE", "0.4 makes Reuters about as hard as the paper's texts", float, 1.0)
+    add("--solver", "of the SVM", default="auto", choices=["auto", "cvxopt", "smo"])
+    add("--jobs N", "processes", flags.positive, 1)
+    add("--strategies NAME,...", "such as full_memory (default: the paper's seven)", default=[])
+    formats = "csv gives fractions; latex uses booktabs and adds the spread over runs"
+    add("--format", formats, default="table", choices=["table", "csv", "latex"])
 
-    add = parser.add_argument_group("your own documents, in place of Reuters").add_argument
-    add("--corpus", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, Parquet, xlsx or ARFF")
-    add("--text", default="text", metavar="COL", help="the documents (default: text)")
-    add("--topic", default="topic", metavar="COL", help="their topics (default: topic)")
-    add("--interests", default="", metavar="FIRST,SECOND", help="the reader's two topics, in order")
-    file_options.add_options(parser, "where that file is ambiguous", _DIALECT)
+    add = flags.group(parser, "your own documents, in place of Reuters")
+    add("--corpus FILE", "CSV, TSV, JSON Lines, Parquet, xlsx or ARFF", flags.path)
+    add("--text COL", "the documents", default="text")
+    add("--topic COL", "their topics", default="topic")
+    add("--interests FIRST,SECOND", "the reader's two topics, in order")
+    flags.add_options(parser, "where that file is ambiguous", _DIALECT)
 
 
 def run_table1(args: Namespace) -> None:
     from driftlib.experiments import table1
 
     strategies = table1.strategies_of(args.strategies)
-    dialect = file_options.given(args, _DIALECT)
+    dialect = flags.given(args, _DIALECT)
     scenarios, notes = table1.scenarios_of(
-        "ABC", args.corpus, args.text, args.topic, args.interests, args.keep_words, **dialect
+        "ABC", args.corpus, args.text, args.topic, args.interests or "", args.keep_words, **dialect
     )
-    file_options.show_notes(notes)
-    result = table1.run_scenarios(
-        scenarios,
-        strategies,
-        trials=args.trials,
-        seed=args.seed,
-        C=args.C,
-        solver=args.solver,
-        n_jobs=args.jobs,
-        progress=sys.stderr.isatty(),
-    )
+    flags.show("", notes)
+    svm, progress = {"C": args.C, "solver": args.solver}, sys.stderr.isatty()
+    runs = args.trials, args.seed, args.jobs
+    result = table1.run_scenarios(scenarios, strategies, *runs, progress=progress, **svm)
     table = table1.as_table(result)[["scenario", "strategy", *table1.METRICS]]
     if args.format == "latex":
         print(table1.as_latex(result))

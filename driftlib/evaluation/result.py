@@ -32,10 +32,8 @@ class Scored(NamedTuple):
         steps, truth, predicted, scores = zip(*batches, strict=True)
 
         def places(parts: Sequence[np.ndarray]) -> np.ndarray:
-            labels, found = np.concatenate(parts), np.full(sum(map(len, parts)), -1, np.int32)
-            for place, name in enumerate(classes):
-                found[labels == name] = place
-            return found
+            place = {name: at for at, name in enumerate(classes.tolist())}
+            return np.array([place.get(label, -1) for label in np.concatenate(parts).tolist()])
 
         batch = np.repeat(np.array(steps, np.int32), [*map(len, truth)])
         return cls(classes, positive, batch, places(truth), places(predicted), np.vstack(scores))
@@ -45,6 +43,8 @@ class Scored(NamedTuple):
 
     def metric(self, name: str, label: Any = None) -> float:
         """Return a metric, for this label or else the positive one; NaN where it is undefined."""
+        if name == "error":
+            return float(np.mean(self.truth != self.predicted))
         if name == "balanced_accuracy":
             sizes = np.bincount(self.truth)
             right = np.bincount(self.truth, self.truth == self.predicted)

@@ -15,8 +15,7 @@ class DriftSVM(SVMLearner):
     """After each batch, let a strategy weight the past batches, and train an SVM on them.
 
     Texts become ltc vectors, and the numbers of a DataFrame are standardised. A matrix is used as
-    it is, so scale its columns first. So is a DataFrame of numbers alone, unless ``columns`` is
-    given; ``{}`` will do. Only a wild value is clipped.
+    it is, except that a wild value is clipped, so scale its columns first.
 
     A newest batch that is far smaller than usual, blank or of one class is no new concept: the
     strategy sees it as one with the batch before.

@@ -37,7 +37,7 @@ class Filter:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        if not path.expanduser().is_file():
+        if not path.is_file():
             raise FileNotFoundError(f"There is no model {path}. 'driftlib train' makes one.")
         model = load(path)
         if not isinstance(model, BatchLearner) or not hasattr(model, "classes_"):
@@ -80,7 +80,7 @@ def _layout_of(model: BatchLearner) -> Layout:
 
 def lock(path: Path) -> FileLock:
     """Return the lock that makes commands which change this model wait for one another."""
-    path = path.expanduser().resolve()
+    path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {path.parent}.")
     return FileLock(path.with_name(f".{path.name}.lock"))
@@ -90,11 +90,10 @@ def train(
     file: Path,
     path: Path,
     options: dict[str, Any],
-    *,
-    learner: str = "DriftClassifier",
-    C: float | None = None,
-    max_batches: int | None = None,
-    progress: bool = False,
+    learner: str,
+    C: float | None,
+    max_batches: int | None,
+    progress: bool,
 ) -> tuple[str, list[str]]:
     """Learn a file batch by batch, and save the model. Return a summary, and notes."""
     check_choice("--learner", learner, TRAINABLE)
@@ -138,7 +137,7 @@ def train(
         prints = fingerprints(X, y, times)
         saved = Filter(model, layout, schedule, Ledger.suited_to(prints, times is not None))
         saved.ledger.enter(prints)
-        learned = _learn(saved, X, y, batches[rows], notes, progress, classes)
+        learned = _learn(saved, X, y, batches[rows], notes, progress)
         saved.save(path)
     inputs = f"{listing(stream.columns)} for {quoted(stream.label)}"
     return f"{learner} learned {learned} from {inputs}. Saved as {path}.", notes
@@ -182,16 +181,11 @@ def update(
 
 
 def _learn(
-    saved: Filter,
-    X: Any,
-    y: np.ndarray,
-    batches: np.ndarray,
-    notes: list[str],
-    progress: bool,
-    classes: np.ndarray | None = None,
+    saved: Filter, X: Any, y: np.ndarray, batches: np.ndarray, notes: list[str], progress: bool
 ) -> str:
     """Hand each batch its rows, oldest first, and say how many were learned."""
     X, numbers, forgotten = saved.as_learned(X), np.unique(batches), [*batches[batches < 0]]
+    classes = np.unique(y.tolist())
     with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
         warnings.simplefilter("always", ConvergenceWarning)
         warnings.simplefilter("error", ForgottenBatchWarning)
@@ -212,7 +206,7 @@ def _learn(
 
 
 def _check_replaceable(path: Path) -> None:
-    if path.expanduser().exists():
+    if path.exists():
         try:
             load(path)
         except (ValueError, IsADirectoryError):

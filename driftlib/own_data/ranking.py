@@ -47,32 +47,29 @@ def rank(result: Result, classes: Classes, metric: str = "error") -> pd.DataFram
     ``metric_margin`` are the same for the metric.
     """
     table = result.runs().set_index("learner").sort_values("error", kind="stable")
-    errors = result.batches.pivot(index="batch", columns="learner", values="errors")
-    sizes = result.batches.groupby("batch")["size"].first()
-    table["spread"] = errors.div(sizes, axis=0).std()
-    table["behind"] = table["error"] - table["error"].iloc[0]
-    table["margin"] = errors.sub(errors[table.index[0]], axis=0).apply(margin, sizes=sizes)
-    table = table[["error", "spread", "behind", "margin", "recall", "precision"]].copy()
-
     scored = {learner: rows for (_, learner, _), rows in result.scored.items()}
+
+    def distances(metric: str) -> tuple[pd.Series, list[float]]:
+        partial = [_without_each_stretch(scored[it], metric, classes.about) for it in table.index]
+        behind = (table[metric] - table[metric].iloc[0]).abs()
+        return behind, [jackknife_margin(partial[0] - values) for values in partial]
+
+    batches = result.batches
+    table["spread"] = (batches["errors"] / batches["size"]).groupby(batches["learner"]).std()
+    table["behind"], table["margin"] = distances("error")
+    table = table[["error", "spread", "behind", "margin", "recall", "precision"]].copy()
     for name in ("recall", "precision"):
         table[f"rare_{name}"] = [scored[it].metric(name, classes.rare) for it in table.index]
     for name in METRICS:
         table[name] = [scored[it].metric(name, classes.about) for it in table.index]
-    if metric == "error":
-        return table.assign(
-            metric_behind=table["behind"], metric_margin=table["margin"]
-        ).reset_index()
-
-    if len(np.unique(scored[table.index[0]].truth)) < 2 or table[metric].isna().any():
+    has_one_class = np.ptp(scored[table.index[0]].truth) == 0
+    if metric != "error" and (has_one_class or table[metric].isna().any()):
         raise ValueError(
             f"The scored rows are all of one class, so {WORDS[metric]} cannot rank the learners. "
             "The first batch only trains: pass a smaller --batch-size, or leave out --metric."
         )
-    table = table.sort_values(metric, ascending=False, kind="stable")
-    partial = [_without_each_stretch(scored[it], metric, classes.about) for it in table.index]
-    table["metric_behind"] = table[metric].iloc[0] - table[metric]
-    table["metric_margin"] = [jackknife_margin(partial[0] - values) for values in partial]
+    table = table.sort_values(metric, ascending=metric == "error", kind="stable")
+    table["metric_behind"], table["metric_margin"] = distances(metric)
     return table.reset_index()
 
 
@@ -92,21 +89,11 @@ def for_reading(table: pd.DataFrame, classes: Classes, metric: str) -> pd.DataFr
     return table[[*headers]].set_axis(pd.MultiIndex.from_tuples(headers.values()), axis=1)
 
 
-def margin(extra_errors: pd.Series, sizes: pd.Series) -> float:
-    """Half the 95% interval of a difference in error.
-
-    Neighbouring batches are alike, so the sample is up to ten stretches of consecutive batches.
-    """
-    stretch = stretches(len(sizes))
-    if (count := stretch[-1] + 1) < 2:
-        return np.nan
-    residuals = np.bincount(stretch, extra_errors - sizes * extra_errors.sum() / sizes.sum())
-    standard_error = np.sqrt(count / (count - 1) * (residuals**2).sum()) / sizes.sum()
-    return float(stats.t.ppf(0.975, count - 1) * standard_error)
-
-
 def jackknife_margin(partial: np.ndarray) -> float:
-    """The same for a metric that is no mean over rows, from its values without each stretch."""
+    """Half the 95% interval of a difference, from its values without each stretch.
+
+    Neighbouring batches are alike, so up to ten stretches of consecutive batches are left out.
+    """
     if (count := len(partial)) < 2:
         return np.nan
     return float(stats.t.ppf(0.975, count - 1) * np.sqrt((count - 1) * partial.var()))
@@ -119,14 +106,10 @@ def verdict(table: pd.DataFrame, metric: str = "error") -> str:
     table = table.assign(learner=table["learner"].map(full_name))
     best, *others = table.assign(score=table[metric]).itertuples()
     if best.learner in BASELINES or any(r.learner in BASELINES and not r.behind for r in others):
-        if metric == "error":
-            return (
-                f"No learner beats guessing without the inputs, which errs on {best.score:.1%} of "
-                "the rows. The columns may not tell the label, or one class may be very rare."
-            )
+        hint = ", or one class may be very rare" if metric == "error" else ""
         return (
             f"No learner beats guessing without the inputs, whose {WORDS[metric]} is "
-            f"{best.score:.1%}. The columns may not tell the label."
+            f"{best.score:.1%}. The columns may not tell the label{hint}."
         )
     most = "lowest" if metric == "error" else "highest"
     text = f"{best.learner} has the {most} {WORDS[metric]}, {best.score:.1%}."

@@ -45,9 +45,6 @@ _SOURCES = {
     ),
 }
 
-#: The names that :func:`dataset` takes.
-DATASETS = tuple(_SOURCES)
-
 
 def dataset(name: str, batch_size: int | None = None, *, scale: bool = True) -> FileStream:
     """Return a public stream with two classes, in the order of its file.

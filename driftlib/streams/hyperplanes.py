@@ -27,25 +27,11 @@ class HyperplaneStream(Stream):
         Change ``i``, counted from 0, leads to concept ``(i + 1) % n_concepts``.
     """
 
-    def __init__(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        concepts: np.ndarray,
-        row_concepts: np.ndarray,
-        transitions: np.ndarray,
-        batch_size: int,
-        name: str,
-    ) -> None:
-        moved = (np.diff(concepts[np.arange(len(transitions) + 1) % len(concepts)], axis=0)).any(1)
-        changes = {
-            batch
-            for start, end in transitions[moved]
-            for batch in range(max(1, start // batch_size), min(end, len(y) - 1) // batch_size + 1)
-        }
-        super().__init__(Stream.from_arrays(X, y, batch_size), sorted(changes), name)
-        self.X, self.y = X, y
-        self.concepts, self.row_concepts, self.transitions = concepts, row_concepts, transitions
+    X: np.ndarray
+    y: np.ndarray
+    concepts: np.ndarray
+    row_concepts: np.ndarray
+    transitions: np.ndarray
 
 
 def hyperplane(
@@ -136,7 +122,13 @@ def hyperplane(
         segments[start:end] -= draws[start:end] > np.linspace(0, 1, end - start + 2)[1:-1]
     row_concepts = segments % n_concepts
     y = labels_of(X, concepts[row_concepts]) * np.where(rng.random(len(X)) < noise, -1, 1)
-    return HyperplaneStream(X, y, concepts, row_concepts, transitions, batch_size, kind)
+    moved = np.diff(concepts[np.arange(n_changes + 1) % n_concepts], axis=0).any(axis=1)
+    spans = np.minimum(transitions[moved], len(y) - 1) // batch_size
+    changes = {batch for first, last in spans for batch in range(max(1, first), last + 1)}
+    stream = HyperplaneStream(Stream.from_arrays(X, y, batch_size), sorted(changes), kind)
+    stream.X, stream.y, stream.transitions = X, y, transitions
+    stream.concepts, stream.row_concepts = concepts, row_concepts
+    return stream
 
 
 def labels_of(X: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -101,17 +101,8 @@ class TopicStream(Stream):
         For every topic, its probability of being relevant in each batch.
     """
 
-    def __init__(
-        self,
-        batches: Iterable[tuple],
-        topics: list[np.ndarray],
-        relevance: dict[Any, np.ndarray],
-        name: str,
-    ):
-        moved = np.diff(np.array(list(relevance.values())), axis=1).any(axis=0)
-        super().__init__(batches, np.flatnonzero(moved) + 1, name)
-        self.topics = topics
-        self.relevance = relevance
+    topics: list[np.ndarray]
+    relevance: dict[Any, np.ndarray]
 
     def floor(self) -> np.ndarray:
         """Return the error of an ideal batch learner on each batch from the second on.
@@ -206,7 +197,10 @@ class Scenario:
             chance = np.array([relevance[topic][t] for topic in topics[rows]])
             batches.append((texts[rows], (rng.random(len(rows)) < chance).astype(int)))
             batch_topics.append(topics[rows])
-        return TopicStream(batches, batch_topics, relevance, self.name)
+        moved = np.diff(np.array(list(relevance.values())), axis=1).any(axis=0)
+        stream = TopicStream(batches, np.flatnonzero(moved) + 1, self.name)
+        stream.topics, stream.relevance = batch_topics, relevance
+        return stream
 
     def _schedules(self) -> tuple[dict[Any, np.ndarray], int]:
         given = {topic: np.array(shares, dtype=float) for topic, shares in self.relevance.items()}

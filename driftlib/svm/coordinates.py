@@ -16,16 +16,10 @@ _STEPS_AT_ONCE = 10**7  # a few seconds, as Ctrl-C has to wait for compiled code
 
 
 def descend_singly(
-    rows: Centred,
-    offset: int,
-    g: np.ndarray,
-    beta: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    tolerance: float,
-    max_steps: int,
+    rows: Centred, offset: int, g: np.ndarray, box: tuple, tolerance: float, max_steps: int
 ) -> int:
     """Improve β in place. Row k of β is row offset + k of the rows, and g is centred on 0."""
+    beta, low, high = box
     # A small ρ leaves the steps long, but b must be able to move however thin the boxes are.
     rho = max(rows.squared_norms[offset:].mean() / 100, 10 / (high - low).sum())
     free, wants_to_rise, wants_to_fall = (low < beta) & (beta < high), beta < high, beta > low
@@ -33,7 +27,7 @@ def descend_singly(
     g = g - g[free].mean() if free.any() else g
     order = np.flatnonzero((wants_to_rise & (g > -near)) | (wants_to_fall & (g < near)))
     max_steps = min(max_steps, _STEPS_AT_ONCE)
-    steps = _sweep(rows, offset, order, g, beta, low, high, rho, tolerance, max_steps)
+    steps = _sweep(rows, offset, order, g, box, rho, tolerance, max_steps)
     # The free rows take up what is left of Σβ.
     room, excess = np.minimum(beta - low, high - beta), beta.sum()
     if excess:
@@ -47,14 +41,13 @@ def _sweep(
     offset: int,
     order: np.ndarray,
     g: np.ndarray,
-    beta: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
+    box: tuple,
     rho: float,
     tolerance: float,
     max_steps: int,
 ) -> int:
     """Pass over the rows in ``order``, shuffled anew each time. Those that rest drop out."""
+    beta, low, high = box
     starts, columns, values = rows.starts[offset:], rows.columns, rows.values
     along_mean, squared_norms = rows.along_mean[offset:], rows.squared_norms[offset:]
     w = np.zeros(rows.n_columns)  # the change since g was computed, before centring

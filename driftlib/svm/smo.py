@@ -1,8 +1,8 @@
 """Sequential minimal optimisation of the dual that :mod:`driftlib.svm.qp` defines.
 
-It works on βᵢ = yᵢαᵢ, which lies between low and high, and on the gradient gᵢ = yᵢ − w·xᵢ. The
-optimum is reached when no β that can rise has a larger gradient than a β that can fall. The
-largest such difference is the gap.
+It works on βᵢ = yᵢαᵢ, which lies in a box between low and high, and on the gradient
+gᵢ = yᵢ − w·xᵢ. The optimum is reached when no β that can rise has a larger gradient than a β that
+can fall. The largest such difference is the gap.
 
 The outer loop, here, recomputes the gradient from X in float64 and decides when to stop, so
 rounding and shortcuts in an inner loop cost time but never accuracy. The inner loop moves pairs on
@@ -42,22 +42,23 @@ def solve_smo(
 
     first = int(np.argmax(upper > 0))
     y, upper, beta, low, high = (part[first:] for part in (y, upper, every, low, high))
-    in_pairs = first >= gram.first_shared
+    box, in_pairs = (beta, low, high), first >= gram.first_shared
     per_row = _PAIR_STEPS_PER_ROW if in_pairs else _SINGLE_STEPS_PER_ROW
     steps = 5_000 + per_row * int(np.count_nonzero(upper))
     for _ in range(_MAX_ROUNDS):
         gradient = y - point.scores[first:]
-        top, bottom = _extremes(gradient, beta, low, high)
+        top = gradient.max(where=beta < high, initial=-np.inf)
+        bottom = gradient.min(where=beta > low, initial=np.inf)
         if top - bottom < tolerance or steps <= 0:
             break
         gradient -= (top + bottom) / 2
         if in_pairs:
             offset, gradient = first - gram.first_shared, gradient.astype(np.float32)
             enough = 0.9 * tolerance
-            steps -= descend(gram.products, offset, gradient, beta, low, high, enough, steps)
+            steps -= descend(gram.products, offset, gradient, box, enough, steps)
         else:
             enough = max(0.8 * tolerance, (top - bottom) / 100)  # then look at the resting rows
-            steps -= descend_singly(gram.centred, first, gradient, beta, low, high, enough, steps)
+            steps -= descend_singly(gram.centred, first, gradient, box, enough, steps)
             beta[:] = _feasible_start(y, upper, np.abs(beta))[0]
         point = gram.point(every.copy())
     return point, top - bottom < tolerance
@@ -73,30 +74,12 @@ def _feasible_start(y: np.ndarray, upper: np.ndarray, alpha: np.ndarray) -> tupl
     return y * alpha, np.minimum(y * upper, 0), np.maximum(y * upper, 0)
 
 
-@compiled()
-def _extremes(
-    gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> tuple[float, float]:
-    top, bottom = -np.inf, np.inf
-    for k in range(len(beta)):
-        top = max(top, gradient[k] if beta[k] < high[k] else -np.inf)
-        bottom = min(bottom, gradient[k] if beta[k] > low[k] else np.inf)
-    return top, bottom
-
-
 @compiled(error_model="numpy")
 def descend(
-    products: Products,
-    offset: int,
-    g: np.ndarray,
-    beta: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    tolerance: float,
-    max_steps: int,
+    products: Products, offset: int, g: np.ndarray, box: tuple, tolerance: float, max_steps: int
 ) -> int:
     """Improve β in place, one pair at a time. Row k of β is row offset + k of the products."""
-    diagonal = products.diagonal[offset:]
+    diagonal, (beta, low, high) = products.diagonal[offset:], box
     # Penalties in place of branches: 0 where β can move that way, and huge where it cannot.
     cannot_rise, cannot_fall = np.empty_like(g), np.empty_like(g)
     i = np.int32(0)
@@ -106,7 +89,7 @@ def descend(
         i = np.int32(k) if g[k] - cannot_rise[k] > g[i] - cannot_rise[i] else i
     for steps in range(max_steps):
         row_i = _product_row(products, offset + i)[offset:]
-        j, gap = _best_partner(g, cannot_fall, diagonal, row_i, g[i], diagonal[i])
+        j, gap = _best_partner(g, cannot_fall, diagonal, row_i, i)
         if gap < tolerance:
             return steps
         row_j = _product_row(products, offset + j)[offset:]
@@ -127,15 +110,10 @@ def descend(
 
 @compiled(fastmath=_IN_ORDER, error_model="numpy")
 def _best_partner(
-    g: np.ndarray,
-    cannot_fall: np.ndarray,
-    diagonal: np.ndarray,
-    row_i: np.ndarray,
-    g_i: np.float32,
-    diagonal_i: np.float32,
+    g: np.ndarray, cannot_fall: np.ndarray, diagonal: np.ndarray, row_i: np.ndarray, i: Any
 ) -> tuple[np.int32, np.float32]:
     """Return the row whose fall gains most when row i rises (second-order rule), and the gap."""
-    best, widest = np.int32(0), np.int32(0)
+    best, widest, g_i, diagonal_i = np.int32(0), np.int32(0), g[i], diagonal[i]
     for k in range(len(g)):
         slope = max(g_i - g[k] - cannot_fall[k], np.float32(0))
         curvature = max(diagonal_i + diagonal[k] - row_i[k] - row_i[k], np.float32(1e-20))

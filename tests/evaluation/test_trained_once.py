@@ -64,9 +64,9 @@ def test_texts_are_hashed_for_a_model_of_numbers():
 def test_hashed_texts_have_the_idf_of_earlier_batches_only():
     texts = np.array(["oil gas", "oil oil bank", "gas gas zebra oil", "zebra"], dtype=object)
     X = hashed_ltc(texts, np.array([0, 2, 3, 4]))
-    # Of two earlier texts, and one imagined with every word: gas in 2, zebra in 1, oil in all.
-    by_hand = np.array([(1 + np.log(2)) * np.log(3 / 2), np.log(3)])
-    np.testing.assert_allclose(np.sort(X[2].data), by_hand / np.linalg.norm(by_hand))
+    # Of two earlier texts and an empty one: oil in 2, gas in 1, and zebra, in none, is left out.
+    by_hand = np.array([np.log(3 / 2), (1 + np.log(2)) * np.log(3)])
+    np.testing.assert_allclose(np.sort(X[2].data[X[2].data > 0]), by_hand / np.linalg.norm(by_hand))
     assert (X[:3] != hashed_ltc(texts[:3], np.array([0, 2, 3]))).nnz == 0
 
 

@@ -7,12 +7,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from driftlib import DriftClassifier
 from driftlib._utils.resources import DATA
 from driftlib.own_data.line_up import rivals
-from driftlib.own_data.ranking import margin, verdict
+from driftlib.own_data.ranking import verdict
 from driftlib.own_data.study import Study, study
 from driftlib.streams import read_stream
 
@@ -57,12 +56,6 @@ def test_baselines_by_hand_and_three_classes():
     # majority says a, then b; last_label says b, then c
     assert error[["majority", "last_label"]].tolist() == pytest.approx([5 / 6, 3 / 6])
     assert "ADACC" not in error and "--positive" in " ".join(found.notes)
-
-
-def test_margin_is_the_t_interval_for_equal_batches():
-    extra = pd.Series([3, -1, 4, 0, 2, 5])
-    interval = stats.ttest_1samp(extra / 50, 0).confidence_interval()
-    assert margin(extra, pd.Series([50] * 6)) == pytest.approx((interval.high - interval.low) / 2)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from driftlib._utils.compiled import compiled
 from driftlib.learners.drift_classifier import design
@@ -174,44 +175,25 @@ def solve(
     mixtures = np.ascontiguousarray(mixtures, dtype=np.float32)
 
     penalties = 1 / np.maximum(costs, design.LEAST_COST)
-    lengths = _squared_lengths(words, padded) * np.repeat((mixtures**2).sum(axis=1), sizes)
+    lengths = row_norms(plain, squared=True) + row_norms(padded, squared=True)
+    lengths = lengths * np.repeat((mixtures**2).sum(axis=1), sizes)
     used = np.flatnonzero(costs >= design.LEAST_COST).astype(np.uint32)
     bounds = np.searchsorted(used, np.append(0, np.cumsum(sizes)))
     rows = words, plain.shape[1], padded, penalties, penalties + lengths
     alphas = np.ascontiguousarray(start.T * (costs >= design.LEAST_COST), dtype=np.float64)
     fits = [
-        _descend(*rows, signs, alpha, mixtures, used.copy(), bounds, tolerance, max_passes)
+        _descend(rows, (mixtures, used, bounds), signs, alpha, tolerance, max_passes)
         for signs, alpha in zip(np.ascontiguousarray(targets.T), alphas, strict=True)
     ]
     return np.array(fits)[..., :width], alphas.T.astype(np.float32)
 
 
-@compiled(fastmath={"reassoc", "contract"})
-def _squared_lengths(words: tuple, dense: np.ndarray) -> np.ndarray:
-    indptr, _, values = words
-    lengths = np.zeros(len(dense))
-    for i in range(len(dense)):
-        length = np.float32(0)
-        for at in range(indptr[i], indptr[i + 1]):
-            length += values[at] ** 2
-        for j in range(dense.shape[1]):
-            length += dense[i, j] ** 2
-        lengths[i] = length
-    return lengths
-
-
 @compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _descend(
-    words: tuple,
-    n_plain: int,
-    dense: np.ndarray,
-    penalties: np.ndarray,
-    curvatures: np.ndarray,
+    rows: tuple,
+    segments: tuple,
     signs: np.ndarray,
     alpha: np.ndarray,
-    mixtures: np.ndarray,
-    order: np.ndarray,
-    bounds: np.ndarray,
     tolerance: float,
     max_passes: int,
 ) -> np.ndarray:
@@ -219,6 +201,8 @@ def _descend(
 
     Within a turn the mixture is fixed, so the dense columns need only one classifier, ``mixed``.
     """
+    words, n_plain, dense, penalties, curvatures = rows
+    mixtures, order, bounds = segments[0], segments[1].copy(), segments[2]
     (n_segments, rank), n_dense = mixtures.shape, dense.shape[1]
     on_plain = np.zeros((rank, n_plain), np.float32)
     on_dense, at_start = np.zeros((rank, n_dense), np.float32), np.empty(n_dense, np.float32)

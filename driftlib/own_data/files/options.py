@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from driftlib._utils.checks import check_choice, check_integer
@@ -10,27 +11,26 @@ DATE_ORDERS = ("day-first", "month-first", "year-first")
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
 
-def _flag(metavar: str, help: str, **more: Any) -> Any:
-    return field(default=None, metadata={"metavar": metavar, "help": help, **more})
+def _flag(usage: str, help: str, default: Any = None, **more: Any) -> Any:
+    return field(default=default, metadata={"usage": usage, "help": help, **more})
 
 
-def _repeated_flag(metavar: str, help: str) -> Any:
-    return _flag(metavar, help, action="append")
+_repeated_flag = partial(_flag, action="append")
 
 
 @dataclass(kw_only=True)
 class Dialect:
     """How a file is spelled, where its content leaves that open."""
 
-    date_order: str | None = _flag("ORDER", "day-first, month-first or year-first")
-    date_format: str | None = _flag("CODES", "of the time column, as %%b-%%y for Oct-21; or number")
-    time_zone: str | None = _flag("ZONE", "where periods are cut, as Asia/Tokyo (default: UTC)")
-    decimal: str | None = _flag("MARK", "a point or a comma")
-    missing: Any = _repeated_flag("WORD", "what stands for a blank")
-    encoding: str | None = _flag("NAME", "such as cp1251")
-    separator: str | None = _flag("CHAR", "a character, tab or space")
-    header: bool = field(default=True, metadata={"help": "the first row is data"})
-    sheet: str | None = _flag("NAME", "the sheet of a workbook, or the list in a JSON file")
+    date_order: str | None = _flag("--date-order ORDER", "day-first, month-first or year-first")
+    date_format: str | None = _flag("--date-format CODES", "as %%b-%%y for Oct-21; or number")
+    time_zone: str | None = _flag("--time-zone ZONE", "where periods are cut, as Asia/Tokyo")
+    decimal: str | None = _flag("--decimal MARK", "a point or a comma")
+    missing: Any = _repeated_flag("--missing WORD", "what stands for a blank")
+    encoding: str | None = _flag("--encoding NAME", "such as cp1251")
+    separator: str | None = _flag("--separator CHAR", "a character, tab or space")
+    header: bool = _flag("--no-header", "the first row is data", True)
+    sheet: str | None = _flag("--sheet NAME", "of a workbook, or the list in a JSON file")
 
     def __post_init__(self) -> None:
         check_choice("date_order", self.date_order, [*DATE_ORDERS, None])
@@ -43,15 +43,15 @@ class Dialect:
 class Options(Dialect):
     """Also which columns to use, and how to cut the rows into batches."""
 
-    label: str | None = _flag("COL", "the class to predict (default: a guess, which is shown)")
-    text: Any = _repeated_flag("COL", "a text to learn from")
-    columns: Any = _repeated_flag("COL", "another input (default: all, unless --text is given)")
-    categorical: Any = _repeated_flag("COL", "an input of categories, even if they are numbers")
-    time: str | None = _flag("COL", "dates or numbers to sort by (default: the file's order)")
-    positive: Any = _flag("VALUE", "predict this class or tag against the rest")
-    stop_words: Any = _flag("FILE", "words to drop from the texts, one a line")
-    batch_size: int | None = _flag("N", "rows in a batch (default: by the file's length)", type=int)
-    every: str | None = _flag("PERIOD", "or a batch each hour, day, week, month, quarter or year")
+    label: str | None = _flag("--label COL", "the class to predict (default: a guess, shown)")
+    text: Any = _repeated_flag("--text COL", "a text to learn from")
+    columns: Any = _repeated_flag("--columns COL", "another input (default: all, without --text)")
+    categorical: Any = _repeated_flag("--categorical COL", "categories, even if they are numbers")
+    time: str | None = _flag("--time COL", "to sort by (default: the file's order)")
+    positive: Any = _flag("--positive VALUE", "predict this class or tag against the rest")
+    stop_words: Any = _flag("--stop-words FILE", "words to drop from the texts, one a line")
+    batch_size: int | None = _flag("--batch-size N", "default: by the file's length", type=int)
+    every: str | None = _flag("--every PERIOD", "hour, day, week, month, quarter or year")
 
     def __post_init__(self) -> None:
         super().__post_init__()
