@@ -28,20 +28,27 @@ CLASSIFIERS = [
     driftlib.ADACC("strong", random_state=0),
     driftlib.DriftClassifier(),
 ]
-VARIANTS = [driftlib.DriftSVM(name) for name in STRATEGIES if name != "adaptive_window"]
-VARIANTS += [driftlib.DriftSVM("fixed_window", vocabulary="window")]
-CASES = [
-    pytest.param(model, kind, id=f"{model!r}-{kind}")
-    for model in CLASSIFIERS + VARIANTS
-    for kind in ("dense", "sparse", "text")
-    if kind != "text" or get_tags(model).input_tags.string
+# The learners share their encoders, which make every matrix sparse, so only one gets both forms.
+# A strategy sees neither inputs nor labels, so the strategies meet only the odd batches.
+KINDS = {"WeightedSVM": ("dense", "sparse"), "DriftSVM": ("dense", "sparse", "text", "table")}
+KINDS |= {"TransductiveSVM": ("dense", "sparse"), "ADACC": ("dense", "sparse")}
+PAIRS = [
+    (model, kind)
+    for model in CLASSIFIERS
+    for kind in KINDS.get(type(model).__name__, ("dense", "text", "table"))
 ]
-CASES += [
-    pytest.param(model, "table", id=f"{model!r}-table")
-    for model in CLASSIFIERS + VARIANTS[-1:]
-    if "columns" in model.get_params()
+PAIRS += [(driftlib.DriftSVM("fixed_window", vocabulary="window"), "text")]
+STRATEGY_PAIRS = [
+    (driftlib.DriftSVM(name), "text") for name in STRATEGIES if name != "adaptive_window"
 ]
-INCREMENTAL = [case for case in CASES if hasattr(case.values[0], "partial_fit")]
+
+
+def cases(pairs):
+    return [pytest.param(model, kind, id=f"{model!r}-{kind}") for model, kind in pairs]
+
+
+CASES = cases(PAIRS)
+INCREMENTAL = cases(pair for pair in PAIRS + STRATEGY_PAIRS if hasattr(pair[0], "partial_fit"))
 WORDS = np.array(["oil", "gas", "bank", "rate", "corn", "ship"])
 
 

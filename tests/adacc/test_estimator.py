@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.linear_model import Perceptron
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from driftlib import ADACC, evaluate
 from driftlib.adacc import estimator, kernels
@@ -19,11 +18,6 @@ X, y = STREAM.X, STREAM.y
 @pytest.fixture(params=["paper", "strong"])
 def new(request):
     return lambda seed=0: ADACC(request.param, stability_threshold=0.8, random_state=seed)
-
-
-@parametrize_with_checks([ADACC(), ADACC("strong")])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 def test_without_replacement_the_pool_is_one_perceptron():

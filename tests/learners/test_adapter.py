@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -194,6 +194,14 @@ def test_a_column_transformer_gets_the_table_with_late_rows_in_their_place():
     np.testing.assert_allclose(model.decision_function(table.iloc[:, ::-1]), expected)
     with pytest.raises(ValueError, match=r"no column .team"):
         model.partial_fit(table[["a", "b"]], y)
+
+
+def test_a_frame_of_counts_reaches_naive_bayes_unscaled():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(2, (60, 3)), columns=[*"abc"])
+    y = counts["a"] > counts["b"]
+    ours = DriftAdapter(MultinomialNB(), "full_memory").fit(counts, y)
+    theirs = MultinomialNB().fit(counts, y)
+    np.testing.assert_allclose(ours.predict_proba(counts), theirs.predict_proba(counts))
 
 
 def test_a_window_too_small_for_the_classifier_loses():

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from driftlib import DriftClassifier, DriftSVM, TopicDriftSVM, TransductiveDriftSVM
+from driftlib import DriftClassifier, DriftSVM, TopicDriftSVM, TransductiveDriftSVM, evaluate
+from driftlib.streams import read_stream
 
 MAIN = [DriftClassifier(), DriftSVM(C=10)]
 ALL = [*MAIN, TopicDriftSVM(C=10, n_clusters=2), TransductiveDriftSVM(C=10)]
@@ -48,6 +49,31 @@ def trained(model, rule, frames=None, **settings):
 def test_each_kind_of_cell_can_decide(model, kind):
     X = tickets(9)
     assert trained(model, RULES[kind]).score(X, RULES[kind](X)) > 0.95
+
+
+@all_learners
+@pytest.mark.parametrize("others", [{}, {"team": "sales"}])
+def test_a_frames_numbers_are_scaled_whatever_its_other_columns(model, others):
+    def loans(seed, unit):
+        rng = np.random.default_rng(seed)
+        numbers = {"income": rng.normal(50, 20, 80) * unit, "rate": rng.normal(0.05, 0.01, 80)}
+        return pd.DataFrame(numbers | others)
+
+    def scores(unit):
+        frames = [loans(seed, unit) for seed in range(3)]
+        return trained(model, lambda X: X["rate"] > 0.05, frames).decision_function(loans(9, unit))
+
+    np.testing.assert_allclose(scores(unit=1024), scores(unit=1), atol=1e-6)
+    assert np.mean((scores(unit=1024) > 0) == (loans(9, 1)["rate"] > 0.05)) > 0.9
+
+
+@pytest.mark.parametrize(("own", "kind"), [(None, "text"), ({"CODE": "category"}, "category")])
+def test_evaluate_gives_a_learner_the_kinds_of_the_stream_unless_it_has_its_own(own, kind):
+    frame = pd.DataFrame({"code": ["red", "blue"] * 20, "y": [0, 1] * 20})
+    stream = read_stream(frame, text="code", label="y", encode=False)
+    given = DriftSVM(columns=own)
+    [model] = evaluate({"svm": given}, stream, keep_learners=True).learners["svm"]
+    assert [*model.columns.values()] == [kind] and given.columns == own
 
 
 @main_learners

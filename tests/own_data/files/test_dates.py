@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -59,35 +60,16 @@ PLAIN = [
     "%Y-%m",
     "%Y%m%d",
     "%s",
-]
-DOUBTFUL = [
-    "%d/%m/%Y %H:%M",
-    "%-m/%-d/%y %-I:%M %p",
-    "%d-%m-%y %H:%M",
-    "%d.%m.%y",
-    "%y.%m.%d",
-    "%y/%m/%d %H:%M",
-    "%m.%d.%Y",
+    # The order of day and month is plain here, as every sample has a day above 12.
+    *("%d/%m/%Y %H:%M", "%-m/%-d/%y %-I:%M %p", "%d-%m-%y %H:%M", "%d.%m.%y", "%y%m%d"),
     "%d-%b-%y %I.%M.%S %p",
-    "%y-%b-%d",
-    "%Y-%d-%m",
-    "%Y-%m-%d %H:%M %Z",
-    "%H:%M %d/%m/%Y",
-    "%b-%y",
-    "%B %y",
-    "%y-%b",
-    "%m.%Y",
-    "%m.%y",
-    "%m/%y",
-    "%Y.%-m",
-    "%m%Y",
-    "%d%m%Y",
-    "%m%d%Y",
-    "%d%m%y",
-    "%y%m%d",
-    "%d%m%Y%H%M",
-    "%G-W%V",
-    "%V.%G",
+]
+# Whether these are read depends on the sample, or on the name of its zone.
+EITHER = ["%m.%d.%Y", "%Y-%m-%d %H:%M %Z", "%Y.%-m"]
+REFUSED = [
+    *("%y.%m.%d", "%y/%m/%d %H:%M", "%y-%b-%d", "%Y-%d-%m", "%H:%M %d/%m/%Y"),
+    *("%b-%y", "%B %y", "%y-%b", "%m.%Y", "%m.%y", "%m/%y", "%G-W%V", "%V.%G"),
+    *("%m%Y", "%d%m%Y", "%m%d%Y", "%d%m%y", "%d%m%Y%H%M"),
 ]
 YEARLESS = ["%b %d %H:%M:%S", "%d %b", "%B %-d", "%d.%m", "%d.%m.", "%m/%d %H:%M", "%m%d", "%m.%d"]
 BACK = {  # when the clocks went back
@@ -107,36 +89,41 @@ def winter(seed):
     return [(change + timedelta(minutes=at)).astimezone(ZoneInfo(zone)) for at in sorted(minutes)]
 
 
-@pytest.mark.parametrize("codes", PLAIN + DOUBTFUL + YEARLESS)
-def test_ordered_dates_give_their_order_or_a_refusal(codes):
-    for seed in range(12):
-        cells = [spelled(moment, codes) for moment in winter(seed)]
-        expected = list(range(len(cells)))
-        if seed % 3 == 0:  # newest first
-            cells, expected = cells[::-1], expected[::-1]
-        try:
-            found = order(cells)
-        except ValueError as refusal:
-            assert codes not in PLAIN and re.search(r"\(--(date|time)", str(refusal))
-            assert "\n" not in str(refusal)
-        else:
-            assert found == expected, (seed, cells)
+def samples(codes):
+    """Yield cells, oldest first, newest first and shuffled, each with their order in time."""
+    for seed in range(4):
+        times = winter(seed)
+        cells = [spelled(moment, codes) for moment in times]
+        yield cells, list(range(len(cells)))
+        yield cells[::-1], list(range(len(cells)))[::-1]
+        by_day = {cell: time for cell, time in zip(cells, times, strict=True) if time.hour > 3}
+        cells = random.Random(seed).sample(sorted(by_day), len(by_day))
+        yield cells, sorted(range(len(cells)), key=lambda at: by_day[cells[at]])
 
 
-@pytest.mark.parametrize("codes", PLAIN + DOUBTFUL)
-def test_shuffled_dates_are_sorted_or_refused(codes):
-    for seed in range(6):
-        times = {spelled(moment, codes): moment for moment in winter(seed) if moment.hour > 3}
-        cells = random.Random(seed).sample(sorted(times), len(times))
-        try:
-            found = [times[cells[at]] for at in order(cells)]
-        except ValueError:
-            assert codes not in PLAIN
-        else:
-            assert found == sorted(found), (seed, cells)
+@pytest.mark.parametrize("codes", PLAIN)
+def test_these_spellings_are_read(codes):
+    for cells, expected in samples(codes):
+        assert order(cells) == expected, cells
 
 
-@pytest.mark.parametrize("codes", [codes for codes in DOUBTFUL if "%Z" not in codes])
+@pytest.mark.parametrize("codes", REFUSED + YEARLESS)
+def test_these_spellings_are_refused_with_a_flag(codes):
+    for cells, _ in samples(codes):
+        with pytest.raises(ValueError, match=r"^.*\(--(date|time).*$"):
+            order(cells)
+
+
+@pytest.mark.parametrize("codes", EITHER)
+def test_these_spellings_are_read_where_the_sample_leaves_no_doubt(codes):
+    read_rightly = []
+    for cells, expected in samples(codes):
+        with suppress(ValueError):
+            read_rightly.append(order(cells) == expected)
+    assert len(read_rightly) >= 4 and all(read_rightly)
+
+
+@pytest.mark.parametrize("codes", [codes for codes in REFUSED + EITHER if "%Z" not in codes])
 def test_a_format_settles_every_doubt(codes):
     cells = [spelled(moment, codes) for moment in winter(1)]
     assert order(cells, date_format=codes) == list(range(len(cells)))
