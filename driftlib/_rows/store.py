@@ -179,12 +179,13 @@ class Rows:
 
 
 class Examples(NamedTuple):
-    """Rows that are about to join one batch."""
+    """Rows that are about to join one batch or, if they are late, a batch each."""
 
     rows: NewRows
     labels: np.ndarray
     weights: np.ndarray
-    batch: int
+    batch: Any
+    serials: Any = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,16 +193,18 @@ class Store:
     """Rows in time order, each with its label, weight and batch. Never changed in place.
 
     A row of weight 0 is unlabelled, and its label means nothing. Batch numbers may have gaps.
+    The commands give each row a serial number, by which they find it again; other rows have 0.
     """
 
     rows: Rows
     labels: np.ndarray
     weights: np.ndarray
     batches: np.ndarray
+    serials: np.ndarray
 
     @classmethod
     def empty(cls, rows: Rows, like: np.ndarray) -> Self:
-        return cls(rows, like[:0], np.zeros(0), np.zeros(0, dtype=np.int64))
+        return cls(rows, like[:0], np.zeros(0), *np.zeros((2, 0), dtype=np.int64))
 
     @property
     def next_batch(self) -> int:
@@ -231,19 +234,28 @@ class Store:
             np.concatenate([self.labels, new.labels]),
             np.append(self.weights, new.weights),
             np.append(self.batches, np.full(new.rows.size, new.batch)),
+            np.append(self.serials, np.full(new.rows.size, new.serials)),
         )
-        is_late = self.place(new.batch) < len(self.batches)
+        is_late = self.place(np.min(new.batch)) < len(self.batches)
         return store.only(np.argsort(store.batches, kind="stable")) if is_late else store
 
     def only(self, rows: np.ndarray) -> "Store":
         """Keep these rows. They then have a vocabulary, an idf and scales of their own."""
         if rows.dtype == bool and rows.all():
             return self
-        return Store(
-            self.rows.only(rows), self.labels[rows], self.weights[rows], self.batches[rows]
-        )
+        return self._with(self.rows.only(rows), rows)
+
+    def examples(self, batch: int) -> Examples:
+        """Return a batch as it came."""
+        part = self.only(self.batches == batch)
+        counts = (each or WordCounts() for each in (part.rows.categories, part.rows.words))
+        rows = NewRows(len(part.labels), part.rows.key, part.rows.numbers, *counts)
+        return Examples(rows, part.labels, part.weights, batch, part.serials)
 
     def as_matrix(self, X: Any, rows: np.ndarray, variant: Any = None) -> "Store":
         """Keep some rows as the vectors X. Vectors that are made otherwise need a ``variant``."""
-        matrix = Rows(X, key=digest(self.rows.key, rows, variant))
-        return Store(matrix, self.labels[rows], self.weights[rows], self.batches[rows])
+        return self._with(Rows(X, key=digest(self.rows.key, rows, variant)), rows)
+
+    def _with(self, rows: Rows, kept: np.ndarray) -> "Store":
+        about = self.labels, self.weights, self.batches, self.serials
+        return Store(rows, *(each[kept] for each in about))

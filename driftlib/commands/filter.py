@@ -1,5 +1,6 @@
 """``driftlib train``, ``update`` and ``predict``"""
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -8,10 +9,11 @@ from driftlib.commands import flags
 
 _FROM_PYTHON = "for a model that was saved from Python"
 _OTHERWISE = "if this file is saved otherwise than the one for training"
+_PROBABILITIES = re.compile(r'(^|,)prediction(,probability_[^,]*|,"probability_[^"]*")+$')
 
 
 def add_train(parser: ArgumentParser) -> None:
-    flags.add_file(parser, model="the model's file; an earlier model there is replaced")
+    flags.add_file(parser, model="the model's file; an earlier model there is kept as M.previous")
     flags.add_stream(parser)
     add = flags.group(parser, "learner")
     add("--learner NAME", "or an SVM strategy such as adaptive_window", default="DriftClassifier")
@@ -20,14 +22,17 @@ def add_train(parser: ArgumentParser) -> None:
 
 
 def run_train(args: Namespace) -> None:
-    from driftlib.own_data.filter import train
+    from driftlib.own_data.training import train
 
     learner = args.learner, args.C, args.max_batches
     flags.show(*train(args.file, args.model, flags.given(args), *learner, sys.stderr.isatty()))
 
 
 def add_update(parser: ArgumentParser) -> None:
-    flags.add_file(parser, model="a saved model, which is replaced by the updated one")
+    flags.add_file(parser, model="a saved model; it is updated, and the old one kept as M.previous")
+    add = flags.group(parser)
+    add("--new-class NAME", "a label that is no mistake, though it looks like one", default=[])
+    add("--id COL", "names each row (default: as in training)")
     add = flags.group(parser, _FROM_PYTHON)
     add("--label COL", "the column of labels")
     add("--text COL", "the texts, if it learned a list of them", action="append")
@@ -35,9 +40,10 @@ def add_update(parser: ArgumentParser) -> None:
 
 
 def run_update(args: Namespace) -> None:
-    from driftlib.own_data.filter import update
+    from driftlib.own_data.training import update
 
-    flags.show(*update(args.file, args.model, flags.given(args), sys.stderr.isatty()))
+    options = flags.given(args)
+    flags.show(*update(args.file, args.model, options, args.new_class, sys.stderr.isatty()))
 
 
 def add_predict(parser: ArgumentParser) -> None:
@@ -59,9 +65,11 @@ def run_predict(args: Namespace) -> None:
     from driftlib.own_data.scoring import predict
 
     table, notes = predict(args.file, args.model, flags.given(args), args.keep, args.threshold)
+    if args.out and args.out.exists():
+        _check_is_output(args.out, to_csv(table[:0]))
     flags.show("" if args.out else to_csv(table), notes, "utf-8")  # cron's locale may be ASCII
     if args.out:
-        replace_file(args.out, lambda file: file.write(to_csv(table).encode()))
+        replace_file(args.out, lambda file: file.write(to_csv(table).encode()), [args.file])
 
 
 def _check_out(out: Path, *inputs: Path) -> None:
@@ -69,3 +77,16 @@ def _check_out(out: Path, *inputs: Path) -> None:
         raise ValueError(f"--out would overwrite {out}, which this command reads. Name another.")
     if out.suffix.lower() in (".xlsx", ".parquet", ".json", ".jsonl", ".tsv", ".gz", ".driftlib"):
         raise ValueError(f"--out writes CSV, so name it like {out.with_suffix('.csv').name}.")
+
+
+def _check_is_output(out: Path, header: str) -> None:
+    """An earlier output has this header or, from another model, probabilities at its end."""
+    if out.is_file():
+        with out.open(encoding="utf-8-sig", errors="replace") as file:
+            first = file.readline(1_000_000)
+        if first in ("", header) or _PROBABILITIES.search(first):
+            return
+    raise ValueError(
+        f"--out would overwrite {out}, which is no earlier output of predict. Name another file, "
+        "or delete it."
+    )

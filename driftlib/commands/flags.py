@@ -89,4 +89,5 @@ def show(result: str, notes: Iterable[str] = (), encoding: str | None = None) ->
         print(note, file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    print(result, end="\n" if result and not result.endswith("\n") else "")
+    if result:  # unbuffered, a short write passes in silence, but print's next one then fails
+        print(result.removesuffix("\n"))

@@ -2,17 +2,18 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from driftlib._rows.encoders import Encoder, first_encoder, indexable, n_rows, take
-from driftlib._rows.store import Examples, NewRows, Store
+from driftlib._rows.store import Examples, NewRows, Rows, Store
 from driftlib._utils.checks import check_integer
 from driftlib._utils.estimators import (
     BinaryClassifier,
@@ -113,11 +114,18 @@ class BatchLearner(BaseEstimator):
 
     @all_or_nothing
     def _partial_fit(
-        self, X: Any, y: ArrayLike, classes: Any, batch: int | None, sample_weight: Any, **more: Any
+        self,
+        X: Any,
+        y: ArrayLike,
+        classes: Any,
+        batch: int | None,
+        sample_weight: Any = None,
+        serials: Any = 0,
+        **more: Any,
     ) -> Self:
         self._check_settings()
         before = dict(vars(self))
-        X = indexable(X)
+        X = self._as_read(X)
         if not n_rows(X):
             raise ValueError("X is empty; pass at least one text or row, or skip this batch.")
         labels = check_labels(y, n_rows(X))
@@ -135,12 +143,51 @@ class BatchLearner(BaseEstimator):
         rows = self._encoder_.encode(self, X)
         if known is None:
             self._store_: Store = Store.empty(self._encoder_.no_rows(rows), labels)
-        new = Examples(rows, labels, weights, check_batch(batch, self._store_.next_batch))
+        new = Examples(rows, labels, weights, check_batch(batch, self._store_.next_batch), serials)
         if not self._learn_batch(new, X, **more):
             self.__dict__.update(before)
             message = f"Batch {new.batch} is already forgotten, so its late labels are not learned."
             warnings.warn(message, ForgottenBatchWarning, stacklevel=4)
         return self
+
+    def _amend(
+        self,
+        labels: np.ndarray,
+        numbers: np.ndarray,
+        X: Any,
+        y: np.ndarray,
+        batches: np.ndarray,
+        serials: np.ndarray,
+    ) -> None:
+        """Revise the past in one step.
+
+        The remembered rows get these ``labels``, batch b is called ``numbers[b]``, and the rows of
+        X, if there are any, join their ``batches``.
+        """
+        old = self._store_
+        store = replace(old, labels=labels, batches=numbers[old.batches])
+        since = min([*store.batches[labels != old.labels], *batches, store.batches[-1]])
+        order = np.argsort(np.append(store.batches, batches), kind="stable")
+        if len(y):
+            y, self._encoder_ = check_labels(y, n_rows(X)), self._encoder_.taught(X)
+            store = store.added(Examples(self._encoded(X), y, np.ones(len(y)), batches, serials))
+        self.classes_ = merge_classes(self.classes_, store.labels, binary=False)
+        self._adopt(store, X, order, numbers, int(since))
+
+    def _widen(self, width: int) -> None:
+        """Add columns of zeros to the matrix that it has learned, and fit again."""
+        store, old = self._store_, self._store_.rows.numbers
+        assert old is not None
+        wider = sparse.csr_matrix((old.data, old.indices, old.indptr), (old.shape[0], width))
+        self.n_features_in_, order = width, np.arange(old.shape[0])
+        numbers = np.arange(store.next_batch)
+        self._adopt(replace(store, rows=Rows(wider)), [], order, numbers, numbers[-1])
+
+    def _adopt(
+        self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
+    ) -> None:
+        """Fit to an amended store. ``order`` picks its rows from the earlier ones and then X's."""
+        raise NotImplementedError
 
     def _check_settings(self) -> None:
         """Refuse a parameter that makes no sense."""
@@ -154,7 +201,11 @@ class BatchLearner(BaseEstimator):
 
     def _encoded(self, X: Any) -> NewRows:
         check_is_fitted(self)
-        return self._encoder_.encode(self, indexable(X))
+        return self._encoder_.encode(self, self._as_read(X))
+
+    def _as_read(self, X: Any) -> Any:
+        """A loaded model of a file has a reader, which takes X as the commands take that file."""
+        return self._reader_(indexable(X)) if hasattr(self, "_reader_") else indexable(X)
 
 
 @dataclass(eq=False, repr=False)
@@ -180,6 +231,13 @@ class StrategyLearner(BatchLearner):
         self._store_ = store.only(store.batches >= oldest)
         self._refit(X, order)
         return True
+
+    def _adopt(
+        self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
+    ) -> None:
+        kept = store.batches >= store.numbers[-(self.max_batches or 0) :][0]
+        self._store_ = store.only(kept)
+        self._refit(X, order[kept])
 
     def _refit(self, X: Any, order: np.ndarray) -> None:
         """Fit to the store. ``order`` picks its rows from the earlier ones followed by X's."""

@@ -18,7 +18,7 @@ from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 BASELINES = ("majority", "last_label")
 TRAINED_ONCE = "trained_once"
 TRAINABLE = ("DriftClassifier", *STRATEGIES)  # those that encode a file's rows themselves
-_MOST_CLASSES = 100
+MOST_CLASSES = 100
 _MOST_BATCHES = 5_000
 _SVM_ROWS = 3_000
 _SVM_BATCHES = 30
@@ -52,10 +52,10 @@ def full_name(learner: str) -> str:
 
 
 def check_size(stream: FileStream, n_classes: int) -> None:
-    if n_classes > _MOST_CLASSES:
+    if n_classes > MOST_CLASSES:
         raise ValueError(
             f"The label {quoted(stream.label)} has {n_classes:,} different values, and the limit "
-            f"is {_MOST_CLASSES}. Pass another --label, or pick one value with --positive."
+            f"is {MOST_CLASSES}. Pass another --label, or pick one value with --positive."
         )
     if len(stream) > _MOST_BATCHES:
         raise ValueError(

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy import stats
-from threadpoolctl import threadpool_limits
 
 from driftlib._rows.encoders import n_rows, take
 from driftlib._rows.schema import missing
@@ -17,8 +16,6 @@ from driftlib._utils.cells import clean, listing, quoted
 from driftlib.own_data.files.labels import meaning
 from driftlib.own_data.filter import Filter
 from driftlib.text import WordCounts
-
-_ROWS_AT_ONCE = 10_000  # their vectors take far more memory than their texts
 
 _CLEARLY_RARER = 2  # times; any closer, and the next update could turn the threshold round
 
@@ -45,7 +42,9 @@ def predict(
     is_empty = not len(table.lines)
     kept = table.find_all(keep) if table.columns else keep
     has_probabilities = hasattr(model, "predict_proba")
-    names = [f"probability_{label}" for label in model.classes_ if has_probabilities]
+    names = [
+        f"probability_{label}" for label in layout.spelled(model.classes_) if has_probabilities
+    ]
     if clashing := {"prediction", *names} & {*kept}:
         raise ValueError(f"The output has its own column {listing(clashing)}; rename the file's.")
     if is_empty:
@@ -54,10 +53,7 @@ def predict(
 
     output = pd.DataFrame({name: [*map(_as_written, table.columns[name])] for name in kept})
     X = saved.as_learned(layout.read_inputs(table))
-    score = model.predict_proba if has_probabilities else model.predict
-    chunks = np.split(np.arange(n_rows(X)), range(_ROWS_AT_ONCE, n_rows(X), _ROWS_AT_ONCE))
-    with threadpool_limits(1):
-        scores = np.concatenate([score(take(X, rows)) for rows in chunks])
+    scores = saved.answers(X, "predict_proba" if has_probabilities else "predict")
     labels = model.classes_[scores.argmax(axis=1)] if has_probabilities else scores
     if rule:  # on the probabilities as they are written, so that the columns agree
         labels = model.classes_[rule.choose(scores.round(6))]
@@ -65,7 +61,7 @@ def predict(
             f"{quoted(model.classes_[rule.place])} is predicted where its probability is at least "
             f"{rule.probability:g}."
         )
-    output["prediction"] = labels
+    output["prediction"] = layout.spelled(labels)
     if has_probabilities:
         output[names] = scores.round(6)
     shares = unusual_shares(model, labels, scores if has_probabilities else None)

@@ -6,6 +6,7 @@ reading, or else raises ``container.VERSION`` and converts older records, as ``v
 """
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,10 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ...     print(load(f"{folder}/model.driftlib").predict([[0.9]]))
     ['yes']
     """
+    container.write(record_of(model), Path(path).expanduser())
+
+
+def record_of(model: Any) -> fields.Record:
     name = type(model).__name__
     if name not in _ESTIMATORS or type(model) is not getattr(driftlib, name):
         raise fields.refusal(f"An object of type {name}")
@@ -54,7 +59,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         record["learned"] = _ESTIMATORS[name][0](model)
     if hasattr(model, "_source_"):  # how the commands read the user's file
         record["source"] = fields.write_value("source", model._source_)
-    container.write(record, Path(path).expanduser())
+    return record
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -76,6 +81,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             _ESTIMATORS[name][1](model, record["learned"])
         if "source" in record:
             model._source_ = fields.read_value(record["source"])
+            model._reader_ = partial(_read_as_its_files, model._source_)
     except fields.UnknownError as what:
         raise ValueError(
             f"{path} holds {what}, unknown to this release. Upgrade driftlib."
@@ -83,3 +89,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     except _MISFITS as error:
         raise container.damaged(path, error) from error
     return model
+
+
+def _read_as_its_files(source: fields.Record, X: Any) -> Any:
+    from driftlib.own_data.files.layout import Layout
+
+    return Layout(**source["layout"]).read_from_python(X)

@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,7 +20,7 @@ MAX_BYTES = 8_000_000_000
 _DOCUMENT = "model.json"
 
 
-def write(model: dict[str, Any], path: Path) -> None:
+def write(model: dict[str, Any], path: Path, sources: Sequence[Path] = ()) -> None:
     """Write a model's record. It must have no dict whose only key is "array"."""
     arrays: dict[str, np.ndarray] = {}
 
@@ -43,7 +44,7 @@ def write(model: dict[str, Any], path: Path) -> None:
                 with archive.open(name, "w", force_zip64=True) as member:
                     npy.write_array(member, array, allow_pickle=False)
 
-    replace_file(path, fill)
+    replace_file(path, fill, sources)
 
 
 def read(path: Path) -> tuple[dict[str, Any], int]:

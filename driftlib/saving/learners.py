@@ -101,6 +101,7 @@ def _write_store(store: Store) -> Record:
         "labels": fields.write_labels(store.labels),
         "weights": store.weights,
         "batches": store.batches,
+        "serials": store.serials,
     }
 
 
@@ -125,7 +126,8 @@ def _read_store(record: Record, n_numbers: int | None) -> Store:
     require(record["words"] if matrix is None else matrix.shape[0] == len(labels), "the rows")
     counts = counted(record["categories"]), counted(record["words"])
     rows = Rows(matrix, *counts, int(record["min_count"]), bool(record["scaled"]))
-    return Store(rows, labels, weights, batches)
+    serials = numbers(record.get("serials", np.zeros(len(labels))), len(labels), dtype=np.int64)
+    return Store(rows, labels, weights, batches, serials)
 
 
 def write_weighted(model: WeightedSVM) -> Record:

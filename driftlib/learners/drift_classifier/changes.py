@@ -1,7 +1,7 @@
 """The changes that the learner reports, and what moved at each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,11 @@ class Change:
     evidence: float
     gained: tuple[tuple[Any, Any, float], ...] = ()
     lost: tuple[tuple[Any, Any, float], ...] = ()
+
+    def renumbered(self, numbers: np.ndarray) -> "Change":
+        back = None if self.returns_to is None else int(numbers[self.returns_to])
+        batch, noticed = numbers[[self.batch, self.noticed]].tolist()
+        return replace(self, batch=batch, noticed=noticed, returns_to=back)
 
 
 def revised(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -50,8 +50,23 @@ def guess_kinds(table: Table, names: list[str], given: Kinds, chosen: bool) -> K
     return {name: kind for name, kind in kinds.items() if kind not in _SPARE}
 
 
-def read_inputs(table: Table, kinds: Kinds, stop_words: Collection[str]) -> pd.DataFrame:
-    """Return these columns as texts, floats and categories. Dates count as numbers."""
+def blank_columns(table: Table, names: Iterable[str]) -> list[str]:
+    """Return those of the columns whose kind is open, since they have no value."""
+    guessed = (name for name in names if name not in table.kinds)
+    return [name for name in guessed if not numerals(table, name).present.any()]
+
+
+def is_spare(table: Table, name: str) -> bool:
+    return _kind(table, name) in _SPARE
+
+
+def read_inputs(
+    table: Table, kinds: Kinds, stop_words: Collection[str], quiet: Collection[str] = ()
+) -> pd.DataFrame:
+    """Return these columns as texts, floats and categories. Dates count as numbers.
+
+    Blanks get a note, unless they are in a ``quiet`` column.
+    """
     if mark := decimal_mark([numerals(table, name) for name in named(kinds, "number")]):
         table.conventions["decimal"] = mark
     columns = {}
@@ -62,12 +77,13 @@ def read_inputs(table: Table, kinds: Kinds, stop_words: Collection[str]) -> pd.D
             columns[name] = _texts(table, name, stop_words)
         elif kind == "category":
             columns[name] = _categories(table, name)
-        elif kind == "date":
+        elif kind == "date" and table.column(name).dtype.kind != "f":
             columns[name] = read_dates(table, name).tz_localize(None).to_julian_date().to_numpy()
         else:
             columns[name] = numerals(table, name).values()
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table.lines)))
-    if (gaps := frame[named(kinds, "number", "date")].isna().sum()).any():
+    numbers = [name for name in named(kinds, "number", "date") if name not in quiet]
+    if (gaps := frame[numbers].isna().sum()).any():
         table.notes.append(
             f"{counted(gaps.sum(), 'number')} missing or infinite in "
             f"{listing(gaps.index[gaps > 0])}: marked as such, and replaced by the mean of earlier "

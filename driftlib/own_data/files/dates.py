@@ -68,8 +68,14 @@ def read_dates(table: Table, name: str, codes: str | None = None) -> pd.Datetime
 
 def share_of_dates(cells: list[str]) -> float:
     """Return the share of the cells that some reading takes for dates."""
-    days = np.array([_split(cell)[0] for cell in cells or [""]])
-    return np.any([_days(days, order).notna() for order in DATE_ORDERS], axis=0).mean()
+    readings = loose_readings(cells)
+    return np.any([times.notna() for times in readings], axis=0).mean() if readings else 0.0
+
+
+def loose_readings(cells: list[str]) -> list[pd.DatetimeIndex]:
+    """Read the cells in each order of day, month and year, with no zones and no checks."""
+    days, seconds, _ = map(np.array, zip(*map(_split, cells or [""]), strict=True))
+    return [_days(days, it) + seconds.astype("m8[s]") for it in DATE_ORDERS if any(days)]
 
 
 def by_format(cells: list[str], codes: str) -> pd.DatetimeIndex:

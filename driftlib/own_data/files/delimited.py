@@ -8,6 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import pandas as pd
+
+from driftlib._utils.output import unguarded
 from driftlib.own_data.files.options import option
 from driftlib.own_data.files.table import (
     MAX_BYTES,
@@ -54,6 +57,11 @@ def read_delimited(
             "The file has one column, but a stream needs a label and something to learn from. "
             f"If a rare character separates the columns, pass {option('separator')}."
         )
+    if re.search(r"'\s*[-=+@]", text):
+        table.columns = {
+            name: pd.Series([*map(unguarded, cells)], dtype=object)
+            for name, cells in table.columns.items()
+        }
     table.separator = separator
     return table
 

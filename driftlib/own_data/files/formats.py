@@ -31,7 +31,8 @@ _PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zip"}
 # With more candidates, a file with a few accents or pound signs is often taken for another script.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "gb18030", "cp949"),
 )
 
 

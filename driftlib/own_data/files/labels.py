@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from driftlib.own_data.files.table import Table
 
 _USUAL_NAMES = ("label", "class", "target", "y")
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,0{1,2})?(e[-+]?\d\d?)?")
+_CODE = re.compile(r"[-+]?0\d|\d+e\d")  # 007 and 2E1 only look like numbers
 
 _SAMPLE_ROWS = 5_000
 _COMMON_NUMBER = 0.02  # of the rows
@@ -82,7 +83,7 @@ def read_labels(table: Table, name: str, positive: Any, whole: bool = True) -> n
         if whole and not any(classes.values()):
             raise ValueError(
                 f"No row has the label {quoted(positive)} in {quoted(name)}. "
-                f"The labels are {_common_tags(rows)}."
+                f"The labels are {listing(common_tags(rows))}."
             )
         if whole:
             table.notes.append(f"The label True means that {quoted(name)} has {quoted(positive)}.")
@@ -104,11 +105,22 @@ def read_labels(table: Table, name: str, positive: Any, whole: bool = True) -> n
 
 
 def meaning(cell: Any) -> Any:
-    """Return what the label stands for, so that 1.0 is 1 and TRUE is true; 1.10 is not 1.1."""
+    """Return what the label stands for: 1.0 is 1 and TRUE is true; 1.10 is not 1.1, nor 007 7."""
     spelling = key(cell).replace("−", "-")
-    if (number := _number(spelling)) is not None and number.is_integer():
-        return int(number)
+    if not _CODE.match(spelling) and (number := whole_number(spelling)) is not None:
+        return number
     return {"true": True, "false": False}.get(spelling, spelling)
+
+
+def whole_number(spelling: str) -> int | None:
+    number = _number(spelling)
+    return int(number) if number is not None and number.is_integer() else None
+
+
+def spellings(cells: pd.Series, labels: np.ndarray) -> dict[str, str]:
+    """Return the commonest spelling of each class that is held as a number or a truth value."""
+    pairs = Counter(zip(labels.tolist(), cells, strict=True)).most_common()[::-1]
+    return {str(label): clean(cell) for (label, cell), _ in pairs if isinstance(label, int)}
 
 
 def _number(spelling: str) -> float | None:
@@ -136,16 +148,17 @@ def tags_of(cell: Any) -> list[str]:
     return [tag for tag in tags if tag]
 
 
-def _common_tags(rows: dict[Any, int]) -> str:
+def common_tags(rows: Mapping[Any, int]) -> list[str]:
+    """Return the tags of cells, given how many rows have each, with the commonest first."""
     tags: Counter[str] = Counter()
     for cell, count in rows.items():
         tags.update(dict.fromkeys(tags_of(cell), count))
-    return listing(tag for tag, _ in tags.most_common())
+    return [tag for tag, _ in tags.most_common()]
 
 
 def _check_not_measured(cells: Iterable[Any], name: str) -> None:
     others = [it for it in map(meaning, cells) if isinstance(it, str) and it]
-    if others and None not in map(_number, others):
+    if others and None not in map(_number, others) and not any(map(_CODE.match, others)):
         raise ValueError(
             f"The label column {quoted(name)} holds measurements such as {others[0]}, not classes. "
             f"Pass another {option('label')}."
@@ -158,7 +171,7 @@ def _classes(
     if any(isinstance(cell, tuple) and len(cell) > 1 for cell in rows):
         raise ValueError(
             f"Rows have several tags in {quoted(name)}. Pick one with {option('positive')}; "
-            f"the most common are {_common_tags(rows)}."
+            f"the most common are {listing(common_tags(rows))}."
         )
     meanings = {cell: meaning(cell) for cell in rows if clean(cell)}
     kinds = {type(value) for value in meanings.values()}

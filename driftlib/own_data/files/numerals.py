@@ -49,6 +49,10 @@ class Numerals:
         self.present = ~np.isnan(point)
         self.marks = [mark for mark, values in self.parsed.items() if not np.isinf(values).any()]
 
+    @property
+    def units(self) -> set[str]:
+        return set() if self._units is None else set(self._units)
+
     @cached_property
     def is_numeric(self) -> bool:
         """Whether the column is meant as numbers, though some cells may be wrong.
@@ -72,10 +76,11 @@ class Numerals:
         """Return the numbers, or refuse with the cell that is wrong or ambiguous."""
         table, name = self._table, self._name
         if self.unreadable.any():
+            header = f" If that {table.unit} is the header, name a column with {option('label')}."
             raise ValueError(
                 f"{table.where(self.unreadable.argmax(), name)}, among numbers. Correct it, "
-                f"declare it blank with {option('missing')}, "
-                f"or name the column in {option('categorical')}."
+                f"declare it blank with {option('missing')}, or name the column in "
+                f"{option('categorical')}.{header if self.unreadable[table.lines.argmin()] else ''}"
             )
         numbers = self._by_decimal_mark()
         if (huge := np.abs(numbers) > _LARGEST).any():
@@ -98,8 +103,10 @@ class Numerals:
         if decimal := table.dialect.decimal or table.conventions.get("decimal"):
             return self.parsed[decimal]
         with_comma = [row for row in differing if "," in str(table.columns[name].iloc[row])]
-        if with_comma:
-            row = with_comma[0]
+        # Beside 882, 1.582 is more likely the larger number.
+        bare = np.abs(point[self.present & (point == comma)])
+        if with_comma or (len(bare) and np.median(bare) > 10 * np.median(abs(point[differing]))):
+            row = [*with_comma, *differing][0]
             raise ValueError(
                 f"{table.where(row, name)}, which may be {point[row]:g} or {comma[row]:g}. "
                 f"Pass {option('decimal', '.')} for the first, or {option('decimal', ',')}."

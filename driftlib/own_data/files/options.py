@@ -48,6 +48,7 @@ class Options(Dialect):
     columns: Any = _repeated_flag("--columns COL", "another input (default: all, without --text)")
     categorical: Any = _repeated_flag("--categorical COL", "categories, even if they are numbers")
     time: str | None = _flag("--time COL", "to sort by (default: the file's order)")
+    id: str | None = _flag("--id COL", "names each row, so that update knows it again")
     positive: Any = _flag("--positive VALUE", "predict this class or tag against the rest")
     stop_words: Any = _flag("--stop-words FILE", "words to drop from the texts, one a line")
     batch_size: int | None = _flag("--batch-size N", "default: by the file's length", type=int)

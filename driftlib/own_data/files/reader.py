@@ -14,13 +14,19 @@ import pandas as pd
 
 from driftlib._rows.matrices import encode_table
 from driftlib._utils.cells import counted, key, listing, quoted
-from driftlib.own_data.files.columns import guess_kinds, read_inputs, read_matrix, spread
+from driftlib.own_data.files.columns import (
+    blank_columns,
+    guess_kinds,
+    read_inputs,
+    read_matrix,
+    spread,
+)
 from driftlib.own_data.files.formats import decode, read_table, unpack
 from driftlib.own_data.files.labels import default_label, gather_tags, leaking, read_labels
 from driftlib.own_data.files.layout import Layout
 from driftlib.own_data.files.options import PERIODS, Dialect, Options, option
 from driftlib.own_data.files.table import Table, as_list
-from driftlib.own_data.files.times import sort_by_time
+from driftlib.own_data.files.times import sort_by_time, turn_oldest_first
 from driftlib.streams.stream import Stream
 
 _BATCH_SIZES = (10, 20, 50, 100, 200, 500)
@@ -51,6 +57,7 @@ class FileStream(Stream):
     notes: list[str]
     layout: Layout  # how to read the next file of this stream
     times: pd.Index  # of the rows
+    ids: pd.Series | None
     batch_size: int | None
 
     def __repr__(self) -> str:
@@ -87,7 +94,10 @@ def read_stream(
     categorical : str or list of str, optional
         Columns to use as categories, even if they hold numbers.
     time : str, optional
-        A column of dates or numbers to sort by. Without it, the file's order is kept.
+        A column of dates or numbers to sort by. Without it, the file's order is kept, or turned
+        round if a column of dates runs newest first.
+    id : str, optional
+        A column that names each row, and is not learned from.
     batch_size : int, optional
         Rows in a batch; the last may have fewer. By default the largest of 10, 20, 50, 100, 200
         and 500 that gives at least 20 batches; more in a file of over 500,000 rows.
@@ -137,16 +147,15 @@ def read_stream(
     """
     given = Options(**options)
     listed = [as_list(names) for names in (given.text, given.columns, given.categorical)]
-    table = read_table(
-        source, [*as_list(given.label), *as_list(given.time), *chain(*listed)], given
-    )
+    roles = as_list(given.label), as_list(given.time), as_list(given.id)
+    table = read_table(source, [*chain(*roles, *listed)], given)
     name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
     if not len(table.lines) or not table.columns:
         raise ValueError(f"{name} has no rows of data.")
 
     text, columns, categorical = map(table.find_all, listed)
-    time = None if given.time is None else table.find(given.time)
-    taken = {*text, *columns, *categorical, time or ""}
+    time, id = (None if it is None else table.find(it) for it in (given.time, given.id))
+    taken = {*text, *columns, *categorical, time or "", id or ""}
     label = default_label(table, taken) if given.label is None else table.find(given.label)
     is_unnamed = all(re.fullmatch(r"column\d+", name) for name in table.columns)
     unnamed_columns = len(table.columns) if is_unnamed else 0
@@ -154,8 +163,10 @@ def read_stream(
     times = pd.Index(np.arange(1, len(table.lines) + 1))
     if time is not None:
         times = sort_by_time(table, time, given.every)
+    elif turn_oldest_first(table):
+        times = times[::-1]
     edges, batch_size = _batch_edges(times, given, table.notes)
-    kinds = _choose_columns(table, label, time, text, columns, categorical)
+    kinds, blank = _choose_columns(table, label, [time, id], text, columns, categorical)
     y = read_labels(table, label, given.positive)
     stop_words = _stop_words(given.stop_words)
     X = frame = read_inputs(table, kinds, stop_words)
@@ -177,45 +188,52 @@ def read_stream(
     stream.label, stream.time, stream.notes = label, time, table.notes
     stream.feature_names, stream.starts = feature_names, times[edges[:-1]].tolist()
     stream.times, stream.batch_size = times, batch_size
+    stream.ids = None if id is None else table.column(id)
+    known: dict[str, Any] = kinds | dict.fromkeys(blank)
     stream.layout = Layout(
         **{it.name: getattr(given, it.name) for it in fields(Dialect)},
-        inputs=list(kinds),
-        kinds=list(kinds.values()),
+        inputs=list(known),
+        kinds=list(known.values()),
+        optional=blank,
         label=label,
         time=time,
+        id=id,
         positive=given.positive,
         stop_words=sorted(stop_words),
         unnamed_columns=unnamed_columns,
         conventions=table.conventions,
         sparse_names=list(table.matrix_names),
     )
+    stream.layout.note_labels(table.column(label), y)
     return stream
 
 
 def _choose_columns(
-    table: Table, label: str, time: str | None, text: list, columns: list, categorical: list
-) -> dict[str, str]:
-    """Return the kind of each column to learn from: texts first, then numbers and categories."""
+    table: Table, label: str, time_and_id: list, text: list, columns: list, categorical: list
+) -> tuple[dict[str, str], list[str]]:
+    """Return the kind of each column to learn from, texts first; and those that are all blank."""
     given = dict.fromkeys(categorical, "category") | dict.fromkeys(text, "text")
     names = list(dict.fromkeys([*text, *columns, *categorical]))
-    if label in (*names, time):
+    if label in (*names, *time_and_id):
         raise ValueError(
-            f"{quoted(label)} is the label, so it cannot be an input or the time as well. "
-            f"Pass another {option('label')}; the columns are {listing(table.columns, 40)}."
+            f"{quoted(label)} is the label, so it cannot be an input, the time or the id as "
+            f"well. Pass another {option('label')}; the columns are {listing(table.columns, 40)}."
         )
-    others = [name for name in table.columns if name not in (label, time)]
+    others = [name for name in table.columns if name not in (label, *time_and_id)]
     if text or columns:
         if unused := [name for name in (*others, *table.matrix_names) if name not in names]:
             table.notes.append(f"Not used: {listing(unused)}. Add any with {option('columns')}.")
         table.matrix, table.matrix_names = None, ()
     else:
-        names = others + [name for name in names if name == time]
+        names = others + [name for name in names if name in time_and_id]
     names = [part for name in names for part in ([name] if name in given else spread(table, name))]
     if not names and table.matrix is None:
         why = "".join(f" {note}" for note in table.notes if note.startswith("Not used"))
         raise ValueError(f"There is no column to learn from besides the label and the time.{why}")
     kinds = guess_kinds(table, names, given, chosen=bool(text or columns))
-    return dict(sorted(kinds.items(), key=lambda item: (item[1] != "text", item[1] == "category")))
+    in_order = sorted(kinds.items(), key=lambda item: (item[1] != "text", item[1] == "category"))
+    guessed = [name for name in names if name not in given and table.matrix is None]
+    return dict(in_order), blank_columns(table, guessed)
 
 
 def _batch_edges(times: pd.Index, given: Options, notes: list[str]) -> tuple[np.ndarray, Any]:

@@ -94,6 +94,11 @@ class Table:
         if self.matrix is not None:
             self.matrix = self.matrix[rows]
 
+    def clear(self, name: str) -> None:
+        """Add a blank column, which takes the place of any of that name."""
+        self.columns[name] = pd.Series([None] * len(self.lines), dtype=object)
+        self.parsed.pop(name, None)
+
     def restore_blank_rows(self) -> None:
         if blanks := len(self.blank_lines):
             for name, column in self.columns.items():
@@ -179,6 +184,8 @@ def from_grid(
     if header and _is_data(rows[top]) and not holds(rows[top], wanted):
         header = False
         table.notes.append("There is no header, so the columns are column1, column2 and so on.")
+    if not header:  # blanks make a first row of data look like a title
+        top = next((i for i in range(top) if len(rows[i]) == width and _is_data(rows[i])), top)
     if top:
         table.notes.append(f"Skipped {counted(top, 'row')} above the table.")
     names = list(rows[top]) if header else []
@@ -242,12 +249,12 @@ def _header_row(rows: Sequence[Sequence[Any]], wanted: Collection[str]) -> int:
 
 def _extra_rows(rows: list, body: list[int], names: list) -> dict[str, list[int]]:
     """Find the rows below the header that are not data."""
-    extras = {"a repeated header": [i for i in body if list(rows[i]) == names]}
+    extras = {"a repeated header": [i for i in body if len(names) > 1 and list(rows[i]) == names]}
     if len(body) < 3:
         return extras
     first, second, last = rows[body[0]], rows[body[1]], rows[body[-1]]
     units = {i: clean(first[i]) for i in _filled(first)}
-    if all(
+    if not {*map(key, units.values())} <= {*_MISSING, *NO_VALUE} and all(
         re.fullmatch(r"[^\d?]{1,10}", unit) and i < len(second) and _VALUE.fullmatch(key(second[i]))
         for i, unit in units.items()
     ):
@@ -255,9 +262,22 @@ def _extra_rows(rows: list, body: list[int], names: list) -> dict[str, list[int]
     words = [key(cell) for cell in last if _is_filled(cell) and not _VALUE.fullmatch(key(cell))]
     if len(words) == 1 and _TOTAL.fullmatch(words[0]):
         earlier = {key(cell) for i in body[-_HEADER_SEARCH:-1] for cell in rows[i]}
-        if words[0] not in earlier:
+        if words[0] not in earlier and _is_summary(last, [rows[i] for i in body[:-1]]):
             extras["a row of totals"] = body[-1:]
     return extras
+
+
+def _is_summary(row: Sequence[Any], above: list) -> bool:
+    """The word "total" is an ordinary text, unless it is beside gaps or sums, or under numbers."""
+    has_gaps = not any(_filled(row) >= _filled(each) for each in above[-_HEADER_SEARCH:])
+    n_values = sum(bool(_VALUE.fullmatch(key(cell))) for cell in above[-1])
+    if has_gaps or n_values >= len(_filled(row)):
+        return True
+    numbers = pd.DataFrame([*above, row], dtype=object).apply(pd.to_numeric, errors="coerce")
+    before, last = numbers.iloc[:-1].astype(float), numbers.iloc[-1].astype(float)
+    is_uncomputed = (last == 0) & (before.min() > 0)
+    is_sum = np.isclose(before.sum(), last, rtol=1e-3) & (last != before.max())
+    return bool((is_sum | is_uncomputed).any())
 
 
 def _check_widths(rows: list, lines: np.ndarray, width: int, notes: list[str]) -> None:

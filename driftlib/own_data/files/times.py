@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from driftlib._utils.cells import counted, quoted
+from driftlib._utils.cells import clean, counted, quoted
 from driftlib.own_data.files import dates
 from driftlib.own_data.files.numerals import Numerals
 from driftlib.own_data.files.options import option
@@ -33,6 +33,12 @@ _DISGUISES = {
     r"\d\d?[.,]\d\d": ("%m.%y", "%d.%m", "%m.%d"),
 }
 _LAST_OF_A_CYCLE = (12, 23, 28, 29, 30, 31, 52, 53, 365, 366, 1231, 12.31)
+_KEEP_OR_SORT = (
+    f"Leave out {option('time')} to keep the file's order, or sort by them with "
+    f"{option('date_format', 'number')}."
+)
+_TIME_NAME = re.compile(r"(?i)time(stamp)?$|date|created|epoch|_at$|^(t|ts|year)$")
+_DURATION = re.compile(r"[smhdwy]|secs?|mins?|hrs?|hour|days?|wks?|week|mo|yrs?|year")
 
 
 def sort_by_time(table: Table, name: str, every: str | None) -> pd.Index:
@@ -59,6 +65,48 @@ def sort_by_time(table: Table, name: str, every: str | None) -> pd.Index:
     return times.tz_convert(zone or "UTC").tz_localize(None)
 
 
+def turn_oldest_first(table: Table) -> bool:
+    """Turn a table without a time column round if its dates run newest first. Return if so."""
+    ways = {name: _direction(table, name) for name in table.columns if name not in table.faults}
+    falling, rising = ([name for name in ways if ways[name] == way] for way in (-1, 1))
+    if falling and rising:
+        raise ValueError(
+            f"The dates in {quoted(falling[0])} run newest first, and those in {quoted(rising[0])} "
+            f"oldest first. Name the right ones with {option('time')}."
+        )
+    if falling:
+        table.notes.append(
+            f"{quoted(falling[0])} runs newest first, so the file is read from its end."
+        )
+        table.take(np.arange(len(table.lines))[::-1])
+    return bool(falling)
+
+
+def _direction(table: Table, name: str) -> int:
+    """Return 1 for dates that mostly rise, −1 for those that mostly fall, and otherwise 0."""
+    column, is_named = table.columns[name], _TIME_NAME.search(name)
+    if not is_named and not dates.share_of_dates(
+        [*map(clean, column.iloc[:: 1 + len(column) // 5])]
+    ):
+        return 0
+    cells = [*filter(None, map(clean, column.iloc[:: 1 + len(column) // 200]))]
+    if len(cells) < 8:  # so few may be in order by chance
+        return 0
+    numbers = pd.Index(pd.to_numeric(cells, errors="coerce"))
+    # Years, serial numbers and Unix times
+    readings = [numbers] if is_named and numbers.min() > 1900 else dates.loose_readings(cells)
+    for times in sorted(readings, key=lambda times: not dates.in_order(times)):
+        if times.notna().mean() > 0.8:
+            falls, rises = _falls_and_rises(times.dropna())
+            if max(falls, rises) > 9 * min(falls, rises):
+                return 1 if rises > falls else -1
+    return 0
+
+
+def _falls_and_rises(times: pd.Index) -> tuple[int, int]:
+    return (times[1:] < times[:-1]).sum(), (times[1:] > times[:-1]).sum()
+
+
 def lacks_year(times: pd.Index) -> bool:
     return isinstance(times, pd.DatetimeIndex) and times.min().year == dates.NO_YEAR
 
@@ -69,7 +117,7 @@ def _read_times(table: Table, name: str) -> pd.Index:
     sample = replace(table, columns={name: head})
     is_numeric = Numerals(sample, name).is_numeric and not dates.share_of_dates(distinct(head)[1])
     if codes == "number" or (is_numeric and not codes):
-        times = pd.Index(Numerals(table, name).values())
+        times = pd.Index((numbers := Numerals(table, name)).values())
     else:
         times = dates.read_dates(table, name, codes)
     if times.isna().all():
@@ -81,6 +129,7 @@ def _read_times(table: Table, name: str) -> pd.Index:
     elif not codes:
         _check_not_dates(table, name, times)
         _check_not_cyclic(name, times.dropna().to_numpy())
+        _check_not_ages(name, times.dropna(), numbers.units)
     return times
 
 
@@ -157,12 +206,31 @@ def _check_not_cyclic(name: str, column: np.ndarray) -> None:
         falls = np.flatnonzero(np.diff(numbers) < 0)
         low, tops = numbers.min(), numbers[falls]
         restarts = np.isin(tops, _LAST_OF_A_CYCLE).all() and (numbers[falls + 1] == low).all()
-        if len(falls) and restarts and low in (0, 1, 101, 1.01) and low < numbers[0] < tops[0]:
+        is_calendar = (
+            restarts and low in (0, 1, 101, 1.01) and low < numbers[0] < tops.max(initial=0)
+        )
+        if len(falls) and (is_calendar or _passes_midnight(numbers, falls)):
             raise ValueError(
-                f"The numbers in {quoted(name)} start again after {tops[0]:g}, as months, weeks or "
-                f"days do. Leave out {option('time')} to keep the file's order, or sort by them "
-                f"with {option('date_format', 'number')}."
+                f"The numbers in {quoted(name)} start again after {tops[0]:g}, as months, days or "
+                f"hours do. {_KEEP_OR_SORT}"
             )
+
+
+def _passes_midnight(numbers: np.ndarray, falls: np.ndarray) -> bool:
+    """Whether all are times of day, as 2330, 233000 or 23.30, and fall only by half a day."""
+    if (numbers % 1).any():
+        numbers = (numbers * 100).round()
+    clock = numbers // 100 if numbers.max() > 2400 else numbers
+    are_times = clock.min() >= 0 and clock.max() <= 2400 and (clock % 100 < 60).all()
+    return are_times and (np.diff(clock)[falls] <= -1200).all()
+
+
+def _check_not_ages(name: str, numbers: pd.Index, units: set[str]) -> None:
+    may_be_ages = re.search(r"(?i)(\b|_)(age|ago|old)", name) or not numbers.is_monotonic_increasing
+    if may_be_ages and any(map(_DURATION.fullmatch, units)):
+        raise ValueError(
+            f"{quoted(name)} may hold ages, of which the largest is the earliest. {_KEEP_OR_SORT}"
+        )
 
 
 def _as_dates(numbers: pd.Index, name: str, notes: list[str]) -> pd.DatetimeIndex:
@@ -186,7 +254,7 @@ def _as_dates(numbers: pd.Index, name: str, notes: list[str]) -> pd.DatetimeInde
 def _time_order(times: pd.Index, notes: list[str]) -> np.ndarray:
     """Return the rows that have a time, oldest first."""
     rows, known = np.flatnonzero(times.notna()), times.dropna()
-    falls, rises = (known[1:] < known[:-1]).sum(), (known[1:] > known[:-1]).sum()
+    falls, rises = _falls_and_rises(known)
     repeats_hour = _only_clocks_go_back(known[::-1] if falls > rises else known)
     # Turning the file round first also turns rows of equal time round.
     if falls > (1 if repeats_hour else 9) * rises:
