@@ -14,6 +14,7 @@ RECENT_ROWS = 2_000  # show the usual error
 _CHANCE = 0.001
 _LEAST_RISE, _LEAST_FACTOR = 0.02, 1.5  # less is not worth a warning, however sure
 _SHOWN_FEATURES = 6
+_SHOWN_SHIFT = 0.25  # of the largest; below that, most are noise
 
 
 @dataclass
@@ -67,9 +68,11 @@ def describe(change: Change, when: str, back_to: str | None, names: list[str]) -
     yield f"Warning: the concept changed at {when}" + (
         f", back to that of {back_to}." if back_to else "."
     )
+    least = _SHOWN_SHIFT * max((abs(it[2]) for it in change.gained + change.lost), default=0)
     for way, moved in {"More": change.gained, "Less": change.lost}.items():
         by_label: dict[Any, list[str]] = {}
-        for feature, label, _ in moved[:_SHOWN_FEATURES]:
-            by_label.setdefault(label, []).append(names[feature] if names else feature)
+        for feature, label, shift in moved[:_SHOWN_FEATURES]:
+            if abs(shift) >= least:
+                by_label.setdefault(label, []).append(names[feature] if names else feature)
         for label, features in by_label.items():
             yield f"{way} a sign of {quoted(label)}: {listing(features)}."

@@ -1,8 +1,12 @@
+import io
 import shlex
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from driftlib import load
 from driftlib.cli import main
 
 
@@ -21,3 +25,37 @@ def run(capsys, monkeypatch, tmp_path):
         return out, err
 
     return command
+
+
+@pytest.fixture
+def orders():
+    """Make hourly rows. The label is whether weight exceeds size or, if turned, the opposite."""
+
+    def make(n_rows, start="2024-01-01", turned=False):
+        rng = np.random.default_rng(pd.Timestamp(start).toordinal())
+        weight, size = rng.uniform(1, 9, (2, n_rows)).round(5)
+        when = pd.date_range(start, periods=n_rows, freq="h")
+        label = np.where((weight > size) ^ turned, "heavy", "light")
+        return pd.DataFrame({"when": when, "weight": weight, "size": size, "label": label})
+
+    return make
+
+
+@pytest.fixture
+def predicted(run):
+    def predict(rows, **file):
+        out = run("predict", rows, **file)[0]
+        return pd.read_csv(io.StringIO(out), dtype={"prediction": str}, keep_default_na=False)
+
+    return predict
+
+
+@pytest.fixture
+def error_on(predicted):
+    return lambda rows: np.mean(predicted(rows)["prediction"] != rows["label"].to_numpy(str))
+
+
+@pytest.fixture
+def sizes():
+    """How many rows the saved model has in each batch."""
+    return lambda: np.bincount(load("m")._store_.batches).tolist()

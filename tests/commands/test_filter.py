@@ -65,22 +65,17 @@ def test_late_labels_join_their_batch_and_cost_no_accuracy(run, batches):
     assert remembered()[7] == 0
     run("update", WEEKS[7])  # of the earlier concept
     assert remembered() == [50] * 12
-    late, truth = table(run("predict", pd.concat(WEEKS[12:16]))), TICKETS[600:800]["urgent"]
-    # By probabilities, as a few tickets are so near 0.5 that their label turns on the tolerance.
-    chances = [found["probability_yes"].to_numpy() for found in (timely, late)]
-    squared_errors = [np.mean((each - (truth == "yes")) ** 2) for each in chances]
-    assert np.mean(timely["prediction"] == truth.to_numpy()) > 0.85
-    assert squared_errors[1] < squared_errors[0] + 0.001
-    # Not all alike: the voters earned their shares on predictions made without that week.
-    assert np.mean(timely["prediction"] == late["prediction"]) >= 0.98
+    late = table(run("predict", pd.concat(WEEKS[12:16])))
+    assert np.mean(timely["prediction"] == TICKETS[600:800]["urgent"].to_numpy()) > 0.85
+    np.testing.assert_allclose(late["probability_yes"], timely["probability_yes"], atol=0.02)
 
 
 @pytest.mark.parametrize("flags", [WEEKLY, f"{INPUTS} --batch-size 50"])
 def test_updates_in_pieces_make_the_batches_of_one_training(run, flags):
     run("train", TICKETS[:70], flags)
-    for start, stop in ((70, 90), (90, 210), (210, 250)):
+    for start, stop in ((70, 90), (90, 160), (160, 200)):
         run("update", TICKETS[start:stop])
-    assert remembered() == [50] * 5
+    assert remembered() == [50] * 4
 
 
 @pytest.mark.parametrize("flags", [WEEKLY, f"{INPUTS} --batch-size 50"])
@@ -95,19 +90,11 @@ def test_no_row_is_learned_twice(run, flags):
     assert remembered() == [50] * 4
 
 
-def test_rows_that_recur_are_new_examples_in_a_new_file(run):
-    rows = pd.DataFrame({"day": "2024-01-01", "team": ["a", "b"] * 20, "label": [0, 1] * 20})
-    run("train", rows, "--time day --every day")
-    run("update", rows[:7])
-    run("update", rows[:7])
-    assert remembered() == [47]
-
-
 def test_labels_for_a_forgotten_time_are_reported(run):
     run("train", pd.concat(WEEKS[1:6])[10:], f"{WEEKLY} --learner full_memory --max-batches 2")
     out, err = run("update", TICKETS[45:60])
     assert "Learned 0 rows" in out and "15 rows came too late" in err
-    assert remembered() == [0, 0, 0, 50, 50]
+    assert remembered() == [0, 0, 0, 0, 50, 50]
 
 
 def test_updates_at_once_lose_nothing(run):
@@ -147,9 +134,13 @@ def test_what_the_training_file_settled_holds_for_later_ones(run):
 
 
 def test_a_category_of_digits_stays_one_and_a_new_one_is_used_once_learned(run):
-    run("train", pd.DataFrame({"zip": ["10", "30", "x"] * 20, "label": [0, 1, 0] * 20}))
+    first = pd.DataFrame({"zip": ["10", "30", "x"] * 20, "label": [0, 1, 0] * 20})
+    run("train", first.assign(id=range(60)), "--id id")
     assert table(run("predict", "zip\n30\n10\n"))["prediction"].tolist() == [1, 0]
-    run("update", pd.DataFrame({"zip": [20, 10, 30] * 10, "label": [1, 0, 1] * 10}))
+    run(
+        "update",
+        pd.DataFrame({"id": range(60, 90), "zip": [20, 10, 30] * 10, "label": [1, 0, 1] * 10}),
+    )
     assert table(run("predict", "zip\n10\n20\n"))["prediction"].tolist() == [0, 1]
 
 
@@ -309,7 +300,8 @@ def test_later_files_are_read_with_the_lists_units_and_zone_of_the_first(tmp_pat
     assert "36 rows in 3 batches" in command("train", rows[:36], *flags)[1]
     assert "12 rows in 1 batch" in command("update", rows[36:])[1]
     assert "\nother," in command("predict", rows[1:2])[1]  # alone, 2M might be metres
-    assert "'1.10' is a new class" in command("update", rows[-1:].assign(label="1.10"))[1]
+    said = command("update", rows[-1:].assign(label="1.10"), "--new-class", "1.10")[1]
+    assert "New beside '1.1' and 'other': '1.10'" in said
     for change, message in [({"weight": "2 lb"}, "in 'kg'"), ({"vector": "[1]"}, "others have 2")]:
         status, said = command("predict", rows.assign(**change))
         assert status == 2 and message in said

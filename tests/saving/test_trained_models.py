@@ -7,6 +7,7 @@ They are never made again.
 import io
 import json
 import random
+import re
 import shutil
 from contextlib import redirect_stderr, redirect_stdout
 from datetime import datetime, timedelta
@@ -103,6 +104,25 @@ def test_a_trained_model_gives_the_answers_that_it_gave(tmp_path, name):
     # A fit rounds by processor: on another, the release itself is up to 0.045 from its answers.
     gaps = np.abs(np.subtract(found["after"]["chances"], stored["after"]["chances"]))
     assert gaps.max(initial=0) < 0.1 and gaps.sum() <= 0.02 * gaps.size
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_trained_model_skips_any_part_of_its_file_and_takes_corrections(tmp_path, name):
+    model = Path(shutil.copy(SAMPLES / f"{name}.driftlib", tmp_path))
+    assert "unchanged" in run("update", name, range(30, 170), model)
+    run("update", name, range(180, 240), model)
+    labels = load(model)._store_.labels
+    assert len(labels) == 240
+
+    header, line, _ = CASES[name]
+    text, other = line(50), {"yes": "no", "no": "yes", "0": "1", "1": "0"}
+    if name == "sparse.svm":
+        text = text[1:] if text.startswith("-") else f"-{text}"
+    else:
+        text = re.sub(r"\w+$", lambda label: other[label[0]], text)
+    (file := tmp_path / name).write_text("\n".join([*header, text]))
+    assert main(["update", str(file), "--model", str(model)]) == 0
+    assert np.flatnonzero(load(model)._store_.labels != labels).tolist() == [50]
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ RUN_DISCOUNT = 3.0  # a cut needs this much less evidence
 FEW_ROWS = 50  # fewer do not place a concept well
 LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
 MAX_SEGMENTS = 12  # bounds the time of a step; beyond it, the most alike neighbours merge
-RELEARNED_BATCHES = 16  # after a correction; in older ones, a wrong cut does the present no harm
+RELEARNED_BATCHES = 24  # after a correction; in older ones, a wrong cut does the present no harm
 DRIFT_BATCHES = 20  # over which the share of batches that differ from those before fades
 CONSTANT_DRIFT = 0.3  # from this share on, the stream drifts all the time
 

@@ -251,28 +251,36 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
     def _adopt(
         self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
     ) -> None:
-        keep, spared = worth_keeping(
-            store, numbers[self._starts_], self.max_rows, self._features_.is_text
-        )
         # The latest batches were judged by a model that lacked the amendment, so they come again.
-        latest = store.batches[-(self.max_rows // 2) :][0]
-        again = store.numbers[store.numbers > latest][-design.RELEARNED_BATCHES :]
-        again = again[again >= since]
-        keep &= ~np.isin(store.batches, again)
+        if len(store.labels) < self.max_rows and len(store.numbers) <= design.RELEARNED_BATCHES:
+            again = store.numbers[1:]
+            self._start(store.only(store.batches == store.numbers[0]))
+        else:
+            latest = store.batches[-(self.max_rows // 2) :][0]
+            again = store.numbers[store.numbers > latest][-design.RELEARNED_BATCHES :]
+            again = again[again >= since]
+            self._rewind(store, np.isin(store.batches, again), order, numbers, since)
+        for batch in again:
+            self._learn_batch(store.examples(batch), None)
+
+    def _rewind(
+        self, store: Store, undone: np.ndarray, order: np.ndarray, numbers: np.ndarray, since: int
+    ) -> None:
+        """Fit to an amended store, but for its newest rows, which are ``undone``."""
+        self._starts_ = numbers[self._starts_]
+        keep, spared = worth_keeping(store, self._starts_, self.max_rows, self._features_.is_text)
+        keep &= ~undone
         self._store_, self._alphas_ = store.only(keep), None
         first, last = self._store_.batches[[0, -1]]
         n_late = len(order) - len(self._losses_)
         self._losses_ = np.append(self._losses_, [np.nan] * n_late)[order][keep]
         self._left_out_ = (np.append(self._left_out_, np.zeros(n_late, bool))[order] | spared)[keep]
-        self._starts_ = numbers[self._starts_]
         self._starts_[0] = min(self._starts_[0], first)
         changes = (change.renumbered(numbers) for change in self.changes_)
         self.changes_ = [change for change in changes if change.batch <= last]
         self._refit([], min(since, last))
         if len(self._voters_) != len(self._vote_.errors):
             self._vote_ = Vote.among(len(self._voters_))
-        for batch in again:
-            self._learn_batch(store.examples(batch), None)
 
     def _scores(self, X: Any) -> np.ndarray:
         """Return log probabilities, up to a constant per row, for all of ``classes_``."""

@@ -254,9 +254,16 @@ def _extra_rows(rows: list, body: list[int], names: list) -> dict[str, list[int]
         return extras
     first, second, last = rows[body[0]], rows[body[1]], rows[body[-1]]
     units = {i: clean(first[i]) for i in _filled(first)}
-    if not {*map(key, units.values())} <= {*_MISSING, *NO_VALUE} and all(
-        re.fullmatch(r"[^\d?]{1,10}", unit) and i < len(second) and _VALUE.fullmatch(key(second[i]))
-        for i, unit in units.items()
+    are_blanks = {*map(key, units.values())} <= {*_MISSING, *NO_VALUE}
+    if (
+        len(names) != 1
+        and not are_blanks
+        and all(
+            re.fullmatch(r"[^\d?]{1,10}", unit)
+            and i < len(second)
+            and _VALUE.fullmatch(key(second[i]))
+            for i, unit in units.items()
+        )
     ):
         extras["a row of units"] = body[:1]
     words = [key(cell) for cell in last if _is_filled(cell) and not _VALUE.fullmatch(key(cell))]
