@@ -2,7 +2,7 @@
 
     python benchmarks/classifier_scale.py [classes] [tenfold] [million]
 
-"million" also draws book/million.png. The streams are clusters that move, each of one class.
+The streams are clusters that move, each of one class.
 """
 
 import resource
@@ -10,13 +10,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
-import matplotlib.pyplot as plt
 import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftClassifier
-from driftlib._utils.resources import ROOT
-from driftlib.publishing import figures
 
 Batches = Iterable[tuple[np.ndarray, np.ndarray]]
 
@@ -72,17 +69,10 @@ def tenfold() -> None:
 
 def million() -> None:
     run = measure(lambda: steps(clusters(1000, 1000, 10, 2)))
-    milliseconds, errors, megabytes = run.value.T
+    milliseconds, errors, _ = run.value.T
     tenths = [part.mean() for part in np.array_split(milliseconds, 10)]
     print(f"1,000,000 rows {run}, error {errors.mean():.1%}")
     print("Milliseconds a batch, by tenth:", *(f"{each:.0f}" for each in tenths))
-    figure, axes = plt.subplots(1, 2, figsize=(7.5, 2.6), layout="constrained")
-    lines = {"CPU ms per batch": milliseconds, "Peak memory, MB": megabytes}
-    for ax, (name, line) in zip(axes, lines.items(), strict=True):
-        ax.plot(np.arange(2, len(line) + 2), line, lw=1)
-        ax.set(xlabel="Thousands of rows seen", ylabel=name, ylim=(0, 1.3 * line.max()))
-    for ending, content in figures.files(figure).items():
-        (ROOT / "book" / f"million{ending}").write_bytes(content)
 
 
 if __name__ == "__main__":

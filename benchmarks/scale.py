@@ -2,8 +2,7 @@
 
 python benchmarks/scale.py [growth] [screening] [flat] [ladder] [large]
 
-All of it takes about half an hour. "growth" also draws book/scale.png.
-Reuters has too few stories for these sizes, so each document
+All of it takes about half an hour. Reuters has too few stories for these sizes, so each document
 here is half the words of one story and half of another of the same topic.
 """
 
@@ -13,13 +12,10 @@ from functools import partial
 from itertools import product
 from unittest.mock import patch
 
-import matplotlib.pyplot as plt
 import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftSVM, LtcVectorizer, WeightedSVM, evaluate
-from driftlib._utils.resources import ROOT
-from driftlib.publishing import figures
 from driftlib.strategies import AdaptiveWindow, History
 from driftlib.streams import Stream, scenario
 from driftlib.svm.gram import SHARED_ROWS
@@ -53,33 +49,11 @@ def growth() -> None:
         "growth=2": DriftSVM(AdaptiveWindow(growth=2)),
         "max_batches=20": DriftSVM(max_batches=20),
     }
-    figure, axes = plt.subplots(2, 2, figsize=(7.5, 5), sharey="row", layout="constrained")
-    shapes = {
-        "Batch size (20 batches)": {130 * k: (20, 130 * k, 10) for k in (1, 3, 10)},
-        "Batches (130 rows each)": {20 * k: (20 * k, 130, 10 * k) for k in (1, 3, 10)},
-    }
-    for (time_ax, memory_ax), (title, sizes) in zip(axes.T, shapes.items(), strict=True):
-        runs: dict[str, list] = {
-            name: [] for name in models if "Batches" in title or "max" not in name
-        }
-        for shape in sizes.values():
-            stream = blended(*shape)
-            for name in runs:
-                run = measure(lambda model=models[name], stream=stream: error_of(model, stream))
-                print(f"{shape[0]:4} x {shape[1]:4} {name:15}{run}, error {run.value:.2%}")
-                runs[name].append(run)
-        for (name, line), style in zip(runs.items(), ("o-", "s--", "^:"), strict=False):
-            time_ax.loglog(list(sizes), [run.cpu for run in line], style, label=name)
-            memory_ax.semilogx(list(sizes), [run.megabytes for run in line], style)
-        for ax in (time_ax, memory_ax):
-            ax.minorticks_off()
-            ax.set_xticks(list(sizes), map(str, sizes))
-        memory_ax.set_xlabel(title)
-    axes[0, 0].set_ylabel("CPU seconds")
-    axes[1, 0].set(ylabel="Peak memory, MB", ylim=(0, None))
-    axes[0, 1].legend(frameon=False)
-    for ending, content in figures.files(figure).items():
-        (ROOT / "book" / f"scale{ending}").write_bytes(content)
+    for n_batches, size in [(20, 130), (20, 390), (20, 1300), (60, 130), (200, 130)]:
+        stream = blended(n_batches, size, period=n_batches // 2)
+        for name, model in models.items():
+            run = measure(partial(error_of, model, stream))
+            print(f"{n_batches:4} x {size:4} {name:15}{run}, error {run.value:.2%}")
 
 
 def screening() -> None:

@@ -76,6 +76,9 @@ class Filter:
             replace_file(previous(path), lambda copy: copy.write(path.read_bytes()), [path])
         container.write(record_of(self.model), path, [file])
 
+    def when(self, batch: int) -> str:
+        return f"batch {batch}" if self.layout.time is None else self.schedule.describe(batch)
+
     def as_learned(self, X: Any) -> Any:
         """Return a file's inputs as the model takes them: in Python it may have had bare texts."""
         took_table = isinstance(getattr(self.model, "_encoder_", None), encoders.Frames | None)

@@ -153,12 +153,13 @@ def _check_same_rows(rows: Ledger, known: Ledger) -> None:
     """Refuse ids that are only the row numbers of each export."""
     edited = rows.inputs != known.inputs
     moved = (edited & (rows.moments != known.moments)).sum()
+    edited &= pd.Series(known.moments).duplicated(keep=False).to_numpy()  # or the time names it
     relabelled = (rows.labels != known.labels)[edited].sum()
     by_chance = (1 - _pairs(known.labels) / max(1, len(known) * (len(known) - 1))) * edited.sum()
     if moved > max(2, len(rows) / 2) or relabelled > max(2, by_chance / 2, len(rows) / 50):
         raise ValueError(
-            f"{counted(edited.sum(), 'row')} have known ids, but seem to be other rows. An id "
-            "must name the same row in every file; otherwise train afresh without --id."
+            "Rows have known ids, but seem to be other rows. An id must name the same row in "
+            "every file; otherwise train afresh without --id."
         )
 
 

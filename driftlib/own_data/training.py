@@ -31,6 +31,8 @@ from driftlib.own_data.schedule import Schedule, as_moments
 from driftlib.own_data.unentered import claim
 from driftlib.saving import load
 
+_MANY_CORRECTIONS = 50
+
 Outcome = tuple[str, list[str]]  # a summary, and notes
 
 
@@ -171,20 +173,26 @@ def update(
 
         places = _find(saved, rows)
         is_new = places < 0
-        n_corrected = (saved.rows.labels[places[~is_new]] != rows.entries.labels[~is_new]).sum()
+        is_changed = saved.rows.labels[places[~is_new]] != rows.entries.labels[~is_new]
+        n_corrected = is_changed.sum()
         if not is_new.any() and not n_corrected:
             return f"The model has had all of these labels before. {unchanged}", notes
         if n_skipped := (~pd.isna(y)).sum() - is_new.sum() - n_corrected:
             notes.append(f"Skipped {counted(n_skipped, 'row')} that it has had before.")
+        if n_corrected > max(_MANY_CORRECTIONS, 0.9 * len(is_changed)) and len({*rows.y}) > 1:
+            notes.append(
+                f"Warning: {n_corrected:,} of {len(is_changed):,} known rows have another label "
+                f"now. If the classes were swapped by mistake, go back to {previous(path)}."
+            )
         if added:
             notes.append(f"New beside {listing(saved.model.classes_)}: {listing(added)}.")
         if times is not None and is_new.any():
             _check_date_order(saved, layout, table, times[rows.places[is_new]])
         with _learning(notes):
-            lines = _upsert(saved, rows, places, notes, progress)
+            summary = _upsert(saved, rows, places, notes, progress)
         saved.save(path, file)
     corrected = f", and corrected {counted(n_corrected, 'label')}" if n_corrected else ""
-    return "\n".join([*lines[:-1], f"{lines[-1]}{corrected}. Saved as {path}."]), notes
+    return f"{summary}{corrected}. Saved as {path}.", notes
 
 
 def _put_in_order(saved: Filter, layout: Layout, table: Table) -> pd.Index | None:
@@ -234,52 +242,52 @@ def _find(saved: Filter, rows: Labelled) -> np.ndarray:
 
 def _upsert(
     saved: Filter, rows: Labelled, places: np.ndarray, notes: list[str], progress: bool
-) -> list[str]:
-    """Test the model on the new rows, revise its past, and learn on. Return what to print."""
-    model, store, schedule = saved.model, saved.model._store_, saved.schedule
-    new, lines = rows.only(np.flatnonzero(places < 0)), []
-    batches, numbers = np.zeros(0, int), np.arange(store.next_batch)
-    if len(new.y):
-        moments = _believed(saved, new.entries.moments, notes)
-        schedule.check_not_ahead(moments[-1])
-        batches, numbers = schedule.assign(moments, np.bincount(store.batches))
-        is_wrong = saved.answers(saved.as_learned(new.X)) != new.y
-        is_present = batches >= numbers[monitor.present_since(model)]
-        line, alarms = saved.monitor.compare(is_wrong[is_present] if is_present.any() else is_wrong)
-        lines.append(line)
-        if is_present.any():
-            notes += alarms
-            saved.monitor.note(is_wrong[is_present])
-    known_changes = numbers[[change.batch for change in getattr(model, "changes_", [])]]
+) -> str:
+    """Test the model on the new rows, learn all of them, and return the summary."""
+    model, new = saved.model, rows.only(np.flatnonzero(places < 0))
+    if not len(new.y):
+        _revise(saved, rows, places, np.zeros(0, int), np.arange(model._store_.next_batch))
+        return "Learned 0 rows"
+    moments = _believed(saved, new.entries.moments, notes)
+    saved.schedule.check_not_ahead(moments[-1])
+    batches, numbers = saved.schedule.assign(moments, np.bincount(model._store_.batches))
+    is_wrong = saved.answers(saved.as_learned(new.X)) != new.y
+    is_present = batches >= numbers[monitor.present_since(model)]
+    n_changes = len(getattr(model, "changes_", []))
 
-    serials = saved.rows.enter(rows.entries, places)
-    sent = pd.Index(serials).get_indexer(store.serials)
-    labels, serials = np.where(sent < 0, store.labels, rows.y[sent]), serials[places < 0]
-    late, timely = np.flatnonzero(batches < numbers[-1]), np.flatnonzero(batches >= numbers[-1])
-    if len(late) or (labels != store.labels).any():
-        X = saved.as_learned(take(new.X, late))
-        model._amend(labels, numbers, X, new.y[late], batches[late], serials[late])
+    serials = _revise(saved, rows, places, batches, numbers)
     is_learned = (batches >= numbers[-1]) | np.isin(serials, model._store_.serials)
     if not is_learned.all():
         notes.append(
             f"Warning: {counted((~is_learned).sum(), 'row')} came too late to be learned, for a "
             "time that the model's full memory has no room for."
         )
+    timely = np.flatnonzero(batches >= numbers[-1])
     _learn(saved, new.only(timely), batches[timely], serials[timely], progress)
-    notes += _new_changes(saved, known_changes)
-    return [*lines, f"Learned {_count(batches[is_learned])}"]
 
-
-def _new_changes(saved: Filter, known: np.ndarray) -> Iterator[str]:
-    def when(batch: int) -> str:
-        return f"batch {batch}" if saved.layout.time is None else saved.schedule.describe(batch)
-
+    line = saved.monitor.summary(is_wrong[is_present] if is_present.any() else is_wrong)
+    notes += saved.monitor.alarms(is_wrong[is_present])
     # Late rows may move a known change a little, which is no news.
-    for change in getattr(saved.model, "changes_", [])[len(known) :]:
-        back_to = None if change.returns_to is None else when(change.returns_to)
-        yield " ".join(
-            monitor.describe(change, when(change.batch), back_to, saved.layout.sparse_names)
-        )
+    for change in getattr(model, "changes_", [])[n_changes:]:
+        is_sure = saved.monitor.confirms(is_wrong[batches >= change.batch])
+        notes.append(monitor.describe(change, is_sure, saved.when, saved.layout.sparse_names))
+    saved.monitor.note(is_wrong[is_present])
+    return f"{line}\nLearned {_count(batches[is_learned])}"
+
+
+def _revise(
+    saved: Filter, rows: Labelled, places: np.ndarray, batches: np.ndarray, numbers: np.ndarray
+) -> np.ndarray:
+    """Enter the rows, correct labels, and learn the late ones. Return the new rows' serials."""
+    store, serials = saved.model._store_, saved.rows.enter(rows.entries, places)
+    sent = pd.Index(serials).get_indexer(store.serials)
+    labels = np.where(sent < 0, store.labels, rows.y[sent])
+    is_late = batches < numbers[-1]
+    late = np.flatnonzero(places < 0)[is_late]
+    if len(late) or (labels != store.labels).any():
+        X = saved.as_learned(take(rows.X, late))
+        saved.model._amend(labels, numbers, X, rows.y[late], batches[is_late], serials[late])
+    return serials[places < 0]
 
 
 def _believed(saved: Filter, moments: np.ndarray, notes: list[str]) -> np.ndarray:
@@ -315,4 +323,5 @@ def _learn(
 
 
 def _count(batches: np.ndarray) -> str:
-    return f"{counted(len(batches), 'row')} in {counted(len(np.unique(batches)), 'batch')}"
+    where = f" in {counted(len(np.unique(batches)), 'batch')}" if len(batches) else ""
+    return counted(len(batches), "row") + where

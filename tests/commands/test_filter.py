@@ -301,7 +301,7 @@ def test_later_files_are_read_with_the_lists_units_and_zone_of_the_first(tmp_pat
     assert "12 rows in 1 batch" in command("update", rows[36:])[1]
     assert "\nother," in command("predict", rows[1:2])[1]  # alone, 2M might be metres
     said = command("update", rows[-1:].assign(label="1.10"), "--new-class", "1.10")[1]
-    assert "New beside '1.1' and 'other': '1.10'" in said
+    assert "New beside '1.1', 'other': '1.10'" in said
     for change, message in [({"weight": "2 lb"}, "in 'kg'"), ({"vector": "[1]"}, "others have 2")]:
         status, said = command("predict", rows.assign(**change))
         assert status == 2 and message in said

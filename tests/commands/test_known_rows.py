@@ -37,7 +37,7 @@ def test_an_export_that_grows_and_is_edited_is_learned_once(run, changing, sizes
 
 
 @pytest.mark.parametrize("learner", ["DriftClassifier", "adaptive_window"])
-@pytest.mark.parametrize("batch_size", [10, 50])
+@pytest.mark.parametrize("batch_size", [15, 50])
 def test_corrected_labels_undo_the_change_that_they_feigned(
     run, orders, error_on, sizes, learner, batch_size
 ):
@@ -83,6 +83,14 @@ def test_ids_that_name_several_rows_are_refused(run, orders):
     run("train", orders(50).assign(row=range(50)), flags)
     later = orders(50, "2024-02-01").assign(row=range(50))
     assert "seem to be other rows" in run("update", later, status=2)[1]
+
+
+def test_an_edited_row_is_known_by_its_id_and_time(run, orders):
+    rows = orders(200).assign(ticket=range(200))
+    run("train", rows, "--time when --id ticket")
+    edited = rows[:20].assign(weight=1.5, label=rows["label"].map(OPPOSITE))
+    assert "Learned 0 rows, and corrected 20 labels" in run("update", edited)[0]
+    assert "swapped" in run("update", rows[20:].assign(label=rows["label"].map(OPPOSITE)))[1]
 
 
 def test_a_row_that_comes_twice_in_a_file_has_its_later_label(run, orders):

@@ -31,15 +31,13 @@ def test_a_change_is_reported_once_with_its_date_and_words(run, orders):
     def tickets(start, n_rows, urgent):
         rng = np.random.default_rng(n_rows)
         topics = rng.choice(["refund", "outage", "invoice"], n_rows)
-        body = [
-            f"{it} {' '.join(rng.choice(['team', 'order', 'week', 'shop'], 3))}" for it in topics
-        ]
+        body = [" ".join([it, *rng.choice(["team", "order", "week", "shop"], 5)]) for it in topics]
         return orders(n_rows, start)[["when"]].assign(body=body, label=topics == urgent)
 
     run("train", tickets("2024-01-01", 336, "refund"), "--time when --every day")
     err = run("update", tickets("2024-01-15", 72, "outage"))[1]
-    assert "Warning: the concept changed at 2024-01-15." in err
-    assert re.search(r"More a sign of \S+: 'outag", err) and re.search(r"Less .*: 'refund", err)
+    assert "Warning: the concept changed at 2024-01-15. More a sign of 'True': 'outage'." in err
+    assert "Less a sign of 'True': 'refund'." in err
     assert "Warning" not in run("update", tickets("2024-01-18", 48, "outage"))[1]
 
 
@@ -47,7 +45,7 @@ def test_a_change_is_reported_once_with_its_date_and_words(run, orders):
 def test_a_steady_error_seldom_seems_to_rise(error, n_rows):
     rng, monitor, alarms = np.random.default_rng(0), Monitor(), []
     for is_wrong in rng.random((1000, n_rows)) < error:
-        alarms += monitor.compare(is_wrong)[1]
+        alarms += monitor.alarms(is_wrong)
         monitor.note(is_wrong)
     assert len(alarms) < 5
-    assert monitor.compare(np.arange(n_rows) < (error + 0.35) * n_rows)[1]
+    assert monitor.alarms(np.arange(n_rows) < (error + 0.35) * n_rows)

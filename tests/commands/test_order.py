@@ -42,6 +42,12 @@ def test_a_file_that_runs_newest_first_is_learned_from_its_end(run, orders, erro
     assert error_on(orders(300, "2024-06-01")) < 0.1
 
 
+def test_without_dates_ids_that_count_down_turn_the_file_round(run, orders, error_on):
+    rows = pd.concat([orders(200), orders(200, "2024-02-10", turned=True)])
+    run("train", rows.drop(columns="when").assign(order_id=range(400))[::-1], "--label label")
+    assert error_on(orders(300, "2024-06-01", turned=True)) < 0.1
+
+
 def test_dates_that_run_both_ways_are_refused(run, orders):
     rows = orders(50).assign(due=lambda it: it["when"].to_numpy()[::-1])
     assert "--time" in run("train", rows, "--label label", status=2)[1]

@@ -38,6 +38,8 @@ _KEEP_OR_SORT = (
     f"{option('date_format', 'number')}."
 )
 _TIME_NAME = re.compile(r"(?i)time(stamp)?$|date|created|epoch|_at$|^(t|ts|year)$")
+_ID_NAME = re.compile(r"(?i)(^|[_ ])id$")
+_FEW_ROWS = 8  # fewer may be in order by chance
 _DURATION = re.compile(r"[smhdwy]|secs?|mins?|hrs?|hour|days?|wks?|week|mo|yrs?|year")
 
 
@@ -66,7 +68,7 @@ def sort_by_time(table: Table, name: str, every: str | None) -> pd.Index:
 
 
 def turn_oldest_first(table: Table) -> bool:
-    """Turn a table without a time column round if its dates run newest first. Return if so."""
+    """Turn a table without a time column round if its dates or ids fall. Return if so."""
     ways = {name: _direction(table, name) for name in table.columns if name not in table.faults}
     falling, rising = ([name for name in ways if ways[name] == way] for way in (-1, 1))
     if falling and rising:
@@ -74,6 +76,8 @@ def turn_oldest_first(table: Table) -> bool:
             f"The dates in {quoted(falling[0])} run newest first, and those in {quoted(rising[0])} "
             f"oldest first. Name the right ones with {option('time')}."
         )
+    if not falling and not rising:
+        falling = [name for name in ways if _counts_down(table, name)]
     if falling:
         table.notes.append(
             f"{quoted(falling[0])} runs newest first, so the file is read from its end."
@@ -90,7 +94,7 @@ def _direction(table: Table, name: str) -> int:
     ):
         return 0
     cells = [*filter(None, map(clean, column.iloc[:: 1 + len(column) // 200]))]
-    if len(cells) < 8:  # so few may be in order by chance
+    if len(cells) < _FEW_ROWS:
         return 0
     numbers = pd.Index(pd.to_numeric(cells, errors="coerce"))
     # Years, serial numbers and Unix times
@@ -101,6 +105,13 @@ def _direction(table: Table, name: str) -> int:
             if max(falls, rises) > 9 * min(falls, rises):
                 return 1 if rises > falls else -1
     return 0
+
+
+def _counts_down(table: Table, name: str) -> bool:
+    if not _ID_NAME.search(name) or len(table.lines) < _FEW_ROWS:
+        return False
+    ids = pd.to_numeric(table.columns[name].map(clean), errors="coerce")
+    return bool((np.diff(ids) < 0).all())
 
 
 def _falls_and_rises(times: pd.Index) -> tuple[int, int]:
