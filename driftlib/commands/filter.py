@@ -80,11 +80,11 @@ def _check_out(out: Path, *inputs: Path) -> None:
 
 
 def _check_is_output(out: Path, header: str) -> None:
-    """An earlier output has this header or, from another model, probabilities at its end."""
+    """An earlier output has only columns of this header, or probabilities at its end."""
     if out.is_file():
         with out.open(encoding="utf-8-sig", errors="replace") as file:
             first = file.readline(1_000_000)
-        if first in ("", header) or _PROBABILITIES.search(first):
+        if not first or {*first.split(",")} <= {*header.split(",")} or _PROBABILITIES.search(first):
             return
     raise ValueError(
         f"--out would overwrite {out}, which is no earlier output of predict. Name another file, "

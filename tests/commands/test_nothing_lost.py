@@ -12,6 +12,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from driftlib import load
+from driftlib._utils.resources import DATA
 from driftlib.streams import read_stream
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes and limits of files")
@@ -112,6 +113,14 @@ def test_a_column_that_was_blank_in_training_is_learned(
     run("train", first.assign(hint=None), f"{flags} --batch-size 50")
     run("update", pd.concat([first, with_hint(orders(300, "2024-02-01"))]))
     assert error_on(with_hint(orders(200, "2024-06-01"))) < 0.05 and sum(sizes()) == 400
+
+
+def test_a_blank_column_leaves_a_model_of_texts_as_it_is(run, predicted):
+    tickets = pd.read_csv(DATA / "example_tickets_synthetic.csv")[["body", "urgent"]]
+    run("train", tickets[:200], "--label urgent")
+    expected = predicted(tickets[200:250])
+    run("train", tickets[:200].assign(remarks=None), "--label urgent")
+    pd.testing.assert_frame_equal(predicted(tickets[200:250]), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("learner", ["DriftClassifier", "adaptive_window"])

@@ -127,11 +127,12 @@ def fit_features(rows: Rows, guesses: Sequence[np.ndarray]) -> tuple[Features, V
     ``guesses`` are their projections on the previous components, from which new ones are found.
     """
     blocks, parts, vectors = rows.blocks(), [], []
-    groups = _groups(blocks)
-    if len(guesses) != len(groups):
-        guesses = [np.zeros((getattr(blocks, groups[0][0]).shape[0], 0), "f4")] * len(groups)
-    for sources, guess in zip(groups, guesses, strict=True):
-        part = _part(sources, rows, blocks)
+    every = [_part(sources, rows, blocks) for sources in _groups(blocks)]
+    # Columns that are all blank or constant must not make texts count as a table.
+    used = [part for part in every if len(part.columns) or part.sources == ("words",)] or every
+    if len(guesses) != len(used):
+        guesses = [np.zeros((getattr(blocks, used[0].sources[0]).shape[0], 0), "f4")] * len(used)
+    for part, guess in zip(used, guesses, strict=True):
         scaled = part.scaled(blocks)
         if part.is_wide:
             basis = _components(_weighted(scaled, part.idf), guess)
