@@ -11,16 +11,14 @@ FILLERS = ["order", "account", "today", "week", "team", "customer", "number", "m
 
 
 def history(rng, kind, n_rows, change):
-    """Rows over about seven weeks, whose labels turn round at the change."""
-    topic, noise = rng.integers(2, size=n_rows), rng.normal(size=n_rows)
-    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(
-        rng.integers(60, 14_000, n_rows).cumsum(), "s"
-    )
-    inputs = {"a": (2 * topic - 1) * (0.3 + rng.random(n_rows)).round(4), "b": noise.round(4)}
+    """Rows every two hours or so. The classes overlap, and turn round at the change."""
+    topic = rng.integers(2, size=n_rows)
+    gaps = pd.to_timedelta(rng.integers(60, 14_000, n_rows).cumsum(), "s")
+    times, (a, b) = pd.Timestamp("2024-01-01") + gaps, rng.normal(size=(2, n_rows)).round(4)
+    inputs = {"a": a + 3 * topic, "b": b}
     if kind == "text":
-        inputs = {
-            "body": [" ".join([*rng.choice(FILLERS, 4), *rng.choice(WORDS[it], 2)]) for it in topic]
-        }
+        hints = [[rng.choice(WORDS[it ^ (rng.random() < 0.15)]) for _ in range(3)] for it in topic]
+        inputs = {"body": [" ".join([*rng.choice(FILLERS, 4), *it]) for it in hints]}
     label = np.where(topic ^ (np.arange(n_rows) >= change), "yes", "no")
     return pd.DataFrame({"id": np.arange(n_rows) + 1000, "when": times, **inputs, "label": label})
 
@@ -60,7 +58,7 @@ def test_files_in_any_cut_give_the_rows_labels_and_error_of_the_clean_history(ru
     rng = np.random.default_rng(seed)
     kind, flags = ["numbers", "text"][seed % 2], "--label label --time when"
     flags += ["", " --every week", " --id id --batch-size 40", " --every day"][seed // 2 % 4]
-    whole = history(rng, kind, 1600, change=rng.integers(150, 450))
+    whole = history(rng, kind, 3600, change=rng.integers(150, 450))
     clean, future = whole[:600], whole[600:]
 
     def outcome():
@@ -75,4 +73,4 @@ def test_files_in_any_cut_give_the_rows_labels_and_error_of_the_clean_history(ru
         run("update", file)
     found_rows, found_error = outcome()
     assert len(rows) == 600 and found_rows == rows
-    assert abs(found_error - error) <= 0.01
+    assert 0.02 < error < 0.15 and abs(found_error - error) <= 0.01
