@@ -68,6 +68,7 @@ if __name__ == "__main__":
         commands |= {name: [*ours, name] for name in ("DriftClassifier", "adaptive_window")}
         seconds = {}
         for name, command in commands.items():
+            Path("out.csv").unlink(missing_ok=True)  # predict replaces only its own output
             seconds[name], megabytes = min(cost(command) for _ in range(3))
             error = np.mean(pd.read_csv("out.csv")["prediction"] != truth)
             ratio = seconds[name] / seconds["scikit-learn"]
