@@ -36,6 +36,8 @@ variations: $(READY)
 
 # The commands and the file reader, on the lowest versions that pyproject.toml allows. Those have
 # wheels for Python 3.11 and 3.12. One public file has ARFF dates before 1677, which need pandas 3.
+# Its numba gets a cache of its own, as two versions would write files of one name.
+oldest: export NUMBA_CACHE_DIR = $(CURDIR)/_build/oldest/numba
 oldest:
 	$(PYTHON) -m venv --clear _build/oldest
 	_build/oldest/bin/python -m pip install --quiet -e . pytest markdown-it-py \

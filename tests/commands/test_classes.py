@@ -75,8 +75,11 @@ def test_update_keeps_to_the_limit_of_classes(run, orders):
     assert "up to 100 classes" in run("update", rows, status=2)[1]
 
 
-@pytest.mark.parametrize(("encoding", "word"), [("cp1250", "ciężkie"), ("cp1254", "ağır yük")])
-def test_labels_in_a_windows_encoding_keep_their_letters(run, orders, encoding, word):
-    named(orders(100), word, "ok").to_csv("old.csv", index=False, encoding=encoding)
-    assert main(["train", "old.csv", "--model", "m"]) == 0
-    assert word in load("m").classes_
+def test_labels_in_a_windows_encoding_keep_their_letters_or_are_refused(run, orders, capsys):
+    command = ["train", "old.csv", "--model", "m"]
+    named(orders(100), "ağır yük", "ok").to_csv("old.csv", index=False, encoding="cp1254")
+    assert main(command) == 0 and "ağır yük" in load("m").classes_
+    for word in ("ciężkie", "małe"):
+        named(orders(100), word, "ok").to_csv("old.csv", index=False, encoding="cp1250")
+        assert main(command) == 2 and "--encoding cp1250" in capsys.readouterr().err
+        assert main([*command, "--encoding", "cp1250"]) == 0 and word in load("m").classes_

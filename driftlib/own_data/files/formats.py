@@ -31,9 +31,10 @@ _PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zip"}
 # With more candidates, a file with a few accents or pound signs is often taken for another script.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "gb18030", "cp949"),
 )
+_GARBLED = re.compile(r"[a-zà-ÿ]{1,9}[³¹¿¾][a-zà-ÿ]{1,9}")  # Polish letters, read as Western ones
 
 
 def read_table(source: Any, wanted: Collection[str], dialect: Dialect) -> Table:
@@ -192,5 +193,10 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
             f"encoding, as in {option('encoding', 'cp1251')}."
         ) from None
     if not encoding and not chosen.lower().startswith(("utf", "ascii")):
+        if len(garbled := _GARBLED.findall(text)) > 0.1 * len(re.findall(r"[^\0-\x7f]", text)):
+            raise ValueError(
+                f"Read as {chosen}, the file has words such as {garbled[0]!r}. Save it as UTF-8, "
+                f"or name its encoding, as in {option('encoding', 'cp1250')} for Polish."
+            )
         notes.append(f"Read as {chosen}; if that is wrong, pass {option('encoding')}.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
