@@ -1,4 +1,4 @@
-"""Tell a real new class from labels that were recoded, mistyped or cut off."""
+"""Tell a real new class or correction from labels that were recoded, mistyped or cut off."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -11,10 +11,12 @@ from driftlib._utils.cells import counted, key, listing, quoted
 from driftlib.own_data.files.labels import meaning, tags_of, whole_number
 from driftlib.own_data.files.layout import Layout
 from driftlib.own_data.line_up import MOST_CLASSES
+from driftlib.own_data.monitor import present_since
 
 _FEW_TAGS = 20  # with more, new ones are nothing odd
 _SURELY_SEEN = 10  # a class that is expected in so many rows is not absent by chance
 _SLIPS = 2  # rows; a label that more have is no typing error
+_LONG_RUN = 50  # rows; a shorter one may well be corrected whole
 _ALIKE = 0.66  # the share of letters that 'yse' has in common with 'yes'
 
 
@@ -79,6 +81,25 @@ def resembles(label: str, known: str, count: int) -> bool:
     return (
         count <= _SLIPS and not is_numbered and SequenceMatcher(None, label, known).ratio() > _ALIKE
     )
+
+
+def check_not_swapped(
+    model: Any, serials: np.ndarray, y: np.ndarray, confirmed: Collection[str]
+) -> None:
+    """Refuse other labels for a whole run of known rows, which have these serial numbers.
+
+    If the run begins or ends at a change, its old labels were the odd ones, and this mends them.
+    """
+    if confirmed or len({*y}) < 2 or len(y) < max(_LONG_RUN, 0.9 * np.ptp(serials)):
+        return
+    store = model._store_
+    batches = store.batches[np.isin(store.serials, serials)]
+    changes = {it.batch for it in getattr(model, "changes_", [])} | {present_since(model)} - {0}
+    if not len(batches) or changes.isdisjoint(np.add.outer(batches[[0, -1]], [-1, 0, 1]).flat):
+        raise ValueError(
+            f"{len(y):,} known rows in a run all have another label now, as if the classes were "
+            "swapped. Correct the file or, if it is right, name one of its labels in --new-class."
+        )
 
 
 def check_not_cut_off(y: np.ndarray) -> None:

@@ -26,12 +26,10 @@ from driftlib.own_data.files.times import sort_by_time, turn_oldest_first
 from driftlib.own_data.filter import Filter, lock, previous
 from driftlib.own_data.ledger import Ledger
 from driftlib.own_data.line_up import TRAINABLE, check_size, svm_settings
-from driftlib.own_data.new_classes import check_new_classes, check_not_cut_off
+from driftlib.own_data.new_classes import check_new_classes, check_not_cut_off, check_not_swapped
 from driftlib.own_data.schedule import Schedule, as_moments
 from driftlib.own_data.unentered import claim
 from driftlib.saving import load
-
-_MANY_CORRECTIONS = 50
 
 Outcome = tuple[str, list[str]]  # a summary, and notes
 
@@ -173,17 +171,14 @@ def update(
 
         places = _find(saved, rows)
         is_new = places < 0
-        is_changed = saved.rows.labels[places[~is_new]] != rows.entries.labels[~is_new]
+        is_changed = ~is_new
+        is_changed[~is_new] = saved.rows.labels[places[~is_new]] != rows.entries.labels[~is_new]
+        check_not_swapped(saved.model, places[is_changed] + 1, rows.y[is_changed], new_classes)
         n_corrected = is_changed.sum()
         if not is_new.any() and not n_corrected:
             return f"The model has had all of these labels before. {unchanged}", notes
         if n_skipped := (~pd.isna(y)).sum() - is_new.sum() - n_corrected:
             notes.append(f"Skipped {counted(n_skipped, 'row')} that it has had before.")
-        if n_corrected > max(_MANY_CORRECTIONS, 0.9 * len(is_changed)) and len({*rows.y}) > 1:
-            notes.append(
-                f"Warning: {n_corrected:,} of {len(is_changed):,} known rows have another label "
-                f"now. If the classes were swapped by mistake, go back to {previous(path)}."
-            )
         if added:
             notes.append(f"New beside {listing(saved.model.classes_)}: {listing(added)}.")
         if times is not None and is_new.any():

@@ -90,7 +90,22 @@ def test_an_edited_row_is_known_by_its_id_and_time(run, orders):
     run("train", rows, "--time when --id ticket")
     edited = rows[:20].assign(weight=1.5, label=rows["label"].map(OPPOSITE))
     assert "Learned 0 rows, and corrected 20 labels" in run("update", edited)[0]
-    assert "swapped" in run("update", rows[20:].assign(label=rows["label"].map(OPPOSITE)))[1]
+
+
+@pytest.mark.parametrize("learner", ["DriftClassifier", "adaptive_window"])
+def test_swapped_classes_are_refused_but_many_scattered_corrections_are_not(
+    run, orders, error_on, learner
+):
+    rows, swapped = orders(600), orders(600, turned=True)
+    noisy = rows.assign(label=rows["label"].mask(rows.index % 8 == 0, swapped["label"]))
+    run("train", noisy[:500], f"--time when --learner {learner}")
+    out, err = run("update", rows[:500:8])
+    assert "corrected 63 labels" in out and "Warning" not in err
+    for export in (swapped, swapped[400:]):
+        assert "swapped" in run("update", export, status=2)[1]
+    assert error_on(rows[500:]) < 0.1
+    run("update", swapped[:500], "--new-class heavy")
+    assert error_on(swapped[500:]) < 0.1
 
 
 def test_a_row_that_comes_twice_in_a_file_has_its_later_label(run, orders):
