@@ -42,6 +42,7 @@ def add_sweep(parser: ArgumentParser) -> None:
     add("--out DIR", "gets results.csv, results.png and the executed notebooks", flags.path, "runs")
     add("--y COLUMN", "the result to plot (default: the error)")
     add("--force", "also run the points that were done before", default=False)
+    add("--timeout SECONDS", "fail a point that takes longer (default: no limit)", flags.positive)
     add = flags.group(parser.add_mutually_exclusive_group())
     add("--jobs N", "points at a time (default: one a core)", flags.positive)
     add("--scheduler ADDRESS", "run the points on this Dask cluster")
@@ -50,7 +51,7 @@ def add_sweep(parser: ArgumentParser) -> None:
 def run_sweep(args: Namespace) -> int:
     from driftlib.publishing.sweep import sweep
 
-    how = {name: getattr(args, name) for name in ("jobs", "scheduler", "y", "force")}
+    how = {name: getattr(args, name) for name in ("jobs", "scheduler", "y", "force", "timeout")}
     failed = sweep(args.notebook, args.parameter, args.out, **how)
     print(args.out / "results.csv")
     return 1 if failed else 0

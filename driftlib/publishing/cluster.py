@@ -12,7 +12,7 @@ from distributed import Client, as_completed
 from nbformat import NotebookNode
 
 from driftlib.publishing import notebook, provenance
-from driftlib.publishing.parameters import declared
+from driftlib.publishing.parameters import with_values
 
 
 def run_on_cluster(
@@ -20,6 +20,7 @@ def run_on_cluster(
     source: NotebookNode,
     points: Mapping[int, tuple[dict[str, Any], Sequence[str]]],
     environment: Mapping[str, Any],
+    timeout: int | None,
 ) -> Iterator[tuple[int, NotebookNode]]:
     """Yield executed notebooks as they finish. Each point has its parameters and input files.
 
@@ -41,7 +42,8 @@ def run_on_cluster(
         text, futures = nbformat.writes(source), {}
         for at, (point, inputs) in points.items():
             files = {name: contents[name] for name in [*inputs, *modules]}
-            futures[client.submit(_run_point, text, point, files, environment, pure=False)] = at
+            task = text, point, files, environment, timeout
+            futures[client.submit(_run_point, *task, pure=False)] = at
         for future in as_completed(futures, loop=client.loop):
             try:
                 executed = nbformat.reads(future.result(), as_version=4)
@@ -56,7 +58,11 @@ def run_on_cluster(
 
 
 def _run_point(
-    text: str, point: dict[str, Any], files: Mapping[str, bytes], expected: Mapping[str, Any]
+    text: str,
+    point: dict[str, Any],
+    files: Mapping[str, bytes],
+    expected: Mapping[str, Any],
+    timeout: int | None,
 ) -> str:
     environment = provenance.environment()
     if any(environment[part] != expected[part] for part in ("library", "data")):
@@ -70,14 +76,9 @@ def _run_point(
                 moved[name] = str(path)
             (scratch / path).parent.mkdir(parents=True, exist_ok=True)
             (scratch / path).write_bytes(content)
-        source = nbformat.reads(text, as_version=4)
-        defaults = {name: each.default for name, each in declared(source).items()}
-        changed = {
-            name: new
-            for name, old in (defaults | point).items()
-            if (new := _relocate(old, moved)) != old
-        }
-        executed = notebook.execute(source, point | changed, Path(scratch))
+        source = with_values(nbformat.reads(text, as_version=4), point)
+        _relocate(source, moved)
+        executed = notebook.execute(source, None, Path(scratch), timeout)
     record = executed.metadata.driftlib
     record.files = {
         name: hashed for name, hashed in record.files.items() if name not in moved.values()
@@ -86,7 +87,8 @@ def _run_point(
     return nbformat.writes(executed)
 
 
-def _relocate(value: Any, moved: Mapping[str, str]) -> Any:
-    if isinstance(value, list):
-        return [_relocate(item, moved) for item in value]
-    return moved.get(value, value) if isinstance(value, str) else value
+def _relocate(source: NotebookNode, moved: Mapping[str, str]) -> None:
+    for cell in notebook.code_cells(source):
+        for old, new in moved.items():
+            for spelled in (repr(old), f'"{old}"'):
+                cell.source = cell.source.replace(spelled, repr(new))

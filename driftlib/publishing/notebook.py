@@ -4,8 +4,9 @@ import json
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import deepcopy
+from functools import cache
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ from driftlib._utils.output import replace_file
 from driftlib._utils.progress import PROGRESS
 from driftlib._utils.resources import ROOT
 from driftlib.publishing import provenance
+from driftlib.publishing.parameters import with_values
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -85,20 +87,22 @@ def execute(
     notebook: NotebookNode,
     parameters: Mapping[str, Any] | None = None,
     folder: Path | None = None,
+    timeout: int | None = None,
 ) -> NotebookNode:
     """Return an executed copy of the notebook, run in `folder` on one thread of this Python.
 
-    A failure is not raised: ``metadata.driftlib.error`` of the copy describes it, and is None
-    after success. ``metadata.driftlib.files`` has the hashes of the files that the run read.
+    A failure is not raised, nor is a run of over `timeout` seconds: ``metadata.driftlib.error`` of
+    the copy describes it, and is None after success. ``metadata.driftlib.files`` has the hashes of
+    the files that the run read.
     """
     folder = (folder or Path.cwd()).resolve()
-    source = deepcopy(notebook)
+    source = with_values(notebook, parameters or {})
     source.metadata.kernelspec = {
         "name": "python3",
         "display_name": "Python 3",
         "language": "python",
     }
-    executed = papermill.execute_notebook(source, None, dict(parameters or {}), prepare_only=True)
+    executed = papermill.execute_notebook(source, None, prepare_only=True)
     progress = NotebookExecutionManager(executed, progress_bar=False, autosave_cell_every=0)
     with TemporaryDirectory(prefix="driftlib-", ignore_cleanup_errors=True) as scratch:
         reads, console = Path(scratch, "reads"), Path(scratch, "console")
@@ -113,7 +117,10 @@ def execute(
                 resources={"metadata": {"path": str(folder)}},
                 config=_private_sockets(scratch),
                 start_timeout=180,
+                timeout_func=_countdown(timeout) if timeout else None,
             )
+        except TimeoutError:
+            error = f"Stopped after {timeout} seconds, the limit that --timeout set."
         except RuntimeError as death:
             last_words = console.read_text(errors="replace").splitlines()[-3:]
             error = "\n".join([f"The kernel stopped: {death}", *last_words])
@@ -143,6 +150,12 @@ def in_parallel(run: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> 
     """Yield results as they come. Threads suffice, as each only waits for its kernel."""
     with ThreadPool(max(1, min(jobs or cpu_count(), len(tasks)))) as pool:
         yield from pool.imap_unordered(run, tasks)
+
+
+def _countdown(seconds: int) -> Callable[[NotebookNode], float]:
+    """Give each cell the time that is left since the first began."""
+    start = cache(time.monotonic)
+    return lambda cell: max(start() + seconds - time.monotonic(), 0.001)  # 0 would mean no limit
 
 
 def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
@@ -177,6 +190,8 @@ def _first_error(executed: NotebookNode) -> str | None:
     for cell in code_cells(executed):
         if "raises-exception" not in cell.metadata.get("tags", []):
             for output in cell.outputs:
+                if output.get("ename") == "SystemExit" and output.evalue in ("", "0", "None"):
+                    return None  # it ended early on purpose
                 if output.output_type == "error":
                     return f"In [{cell.execution_count}] {output.ename}: {output.evalue}"
         if cell.metadata.papermill.exception:  # a bad magic stops the run with no error output

@@ -1,17 +1,17 @@
-"""Read a notebook's parameters cell, and turn ``NAME=V1,V2`` into checked values."""
+"""Read a notebook's parameters, turn ``NAME=V1,V2`` into checked values, and put those in."""
 
 import ast
-import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 
 from driftlib._utils.checks import unknown
-from driftlib.publishing.notebook import code_cells
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXPECTED = {
@@ -19,8 +19,13 @@ _EXPECTED = {
     "int": "a whole number",
     "float": "a number",
     "list": "a list in brackets, such as [1,2]",
+    "tuple": "a tuple in brackets, such as (1,2)",
     "dict": 'a dictionary, such as {"a":1}',
 }
+_KIND_OF_DEFAULT = {int: "int | float", type(None): "Any"}
+_NO_OVERWRITING = ast.AugAssign | ast.FunctionDef | ast.ClassDef
+_PATH = re.compile(r"(pathlib\.)?Path(\.\w+)?\([^()]*\)( / .*)?")
+_COLLECTIONS = {"list": list, "sequence": list, "tuple": tuple, "set": set}
 
 
 @dataclass(frozen=True)
@@ -54,31 +59,111 @@ class Parameter:
 
 def declared(notebook: NotebookNode) -> dict[str, Parameter]:
     """Unlike ``papermill.inspect_notebook``, this sees unions, and lines with a second ``=``."""
-    cells = [cell for cell in code_cells(notebook) if "parameters" in cell.metadata.get("tags", [])]
-    source = re.sub(r"(?m)^[%!].*", "", cells[0].source) if cells else ""
-    try:
-        statements = ast.parse(source).body
-    except SyntaxError as error:
-        raise ValueError(f"The parameters cell is not valid Python: {error}.") from None
     found = {}
-    for line in statements:
-        if not isinstance(line, ast.Assign | ast.AnnAssign) or line.value is None:
-            continue
-        name = ast.unparse(line.target if isinstance(line, ast.AnnAssign) else line.targets[0])
-        try:
-            default = ast.literal_eval(line.value)
-            json.dumps(default)  # it goes into each run's record
-            kind = {int: "int | float", type(None): "Any"}.get(
-                type(default), type(default).__name__
-            )
-        except (ValueError, TypeError):
-            default, kind = ast.unparse(line.value), "Any"
-        if isinstance(line, ast.AnnAssign):
-            kind = ast.unparse(line.annotation).strip("'")
-        last = source.split("\n")[(line.end_lineno or line.lineno) - 1]
-        comment = last.encode()[line.end_col_offset :].decode().strip().lstrip("# ")
-        found[name] = Parameter(name, kind, default, comment)
+    for cell in filter(_has_parameters, notebook.cells):
+        for name, line, value in _declarations(cell):
+            try:
+                default = ast.literal_eval(value)
+                kind = _KIND_OF_DEFAULT.get(type(default), type(default).__name__)
+            except (ValueError, TypeError):
+                default = ast.unparse(value)
+                kind = "Path" if _PATH.fullmatch(default) else "Any"
+            if isinstance(line, ast.AnnAssign):
+                kind = ast.unparse(line.annotation).strip("'")
+            rest = cell.source.encode()[_span(cell, line).stop :].decode()
+            found[name] = Parameter(name, kind, default, rest.split("\n")[0].strip().lstrip("# "))
     return found
+
+
+def with_values(notebook: NotebookNode, values: Mapping[str, Any]) -> NotebookNode:
+    """Return a copy whose parameters have these values in place of their defaults.
+
+    papermill sets them in a later cell, too late for a parameter that is computed from another.
+    """
+    copy = deepcopy(notebook)
+    for cell in filter(_has_parameters, copy.cells):
+        for name, line, old in reversed([*_declarations(cell)]):
+            if name in values:
+                code, new, at = cell.source.encode(), as_code(values[name]), _span(cell, old)
+                if len(getattr(line, "targets", [])) > 1:  # in `a = b = 1`, b keeps its value
+                    end = _span(cell, line).stop
+                    new, at = f"; {name} = {new}", slice(end, end)
+                cell.source = (code[: at.start] + new.encode() + code[at.stop :]).decode()
+    return copy
+
+
+def as_code(value: Any) -> str:
+    """Return Python that gives the value, and needs no import."""
+    if isinstance(value, Path):
+        return f"__import__('pathlib').Path({value.as_posix()!r})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_code, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(as_code, value))}{',' if len(value) == 1 else ''})"
+    if isinstance(value, set):
+        return f"set({as_code(sorted(value, key=repr))})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_code(k)}: {as_code(v)}" for k, v in value.items()) + "}"
+    return f"float('{value}')" if value in (math.inf, -math.inf) else repr(value)
+
+
+def statements(cell: NotebookNode) -> list[ast.stmt]:
+    """Parse a cell without its magics. Lines and columns stay as they are."""
+    try:
+        return ast.parse(re.sub(r"(?m)^( *)[%!].*", r"\1pass", cell.source)).body
+    except SyntaxError as error:
+        if _has_parameters(cell):
+            raise ValueError(f"The parameters cell is not valid Python: {error}.") from None
+        return []  # a cell magic in another language
+
+
+def _has_parameters(cell: NotebookNode) -> bool:
+    """A notebook that papermill has run also sets its parameters in the cell that it injected."""
+    tags = {*cell.metadata.get("tags", [])}
+    return cell.cell_type == "code" and bool(tags & {"parameters", "injected-parameters"})
+
+
+def _declarations(cell: NotebookNode) -> Iterator[tuple[str, ast.stmt, ast.expr]]:
+    """Yield each name that is set, but not from its own value as in ``path = Path(path)``."""
+    for line in statements(cell):
+        if isinstance(line, ast.Assign | ast.AnnAssign) and line.value is not None:
+            for target in line.targets if isinstance(line, ast.Assign) else [line.target]:
+                if isinstance(target, ast.Name) and not _uses(line, target.id, ast.Load):
+                    yield target.id, line, line.value
+
+
+def _uses(code: ast.AST, name: str, way: type[ast.expr_context]) -> bool:
+    names = (node for node in ast.walk(code) if isinstance(node, ast.Name))
+    return any(node.id == name and isinstance(node.ctx, way) for node in names)
+
+
+def _span(cell: NotebookNode, node: Any) -> slice:
+    """Return where a node is in the cell's bytes, in which ``ast`` counts its columns."""
+    starts = [0, *(found.end() for found in re.finditer(b"\n", cell.source.encode()))]
+    return slice(
+        starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1] + node.end_col_offset
+    )
+
+
+def _check_not_overwritten(name: str, notebook: NotebookNode) -> None:
+    """Refuse a parameter that other code sets again before anything has read it."""
+    later: list[ast.stmt] = []
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        later += statements(cell)
+        for found, line, _ in _declarations(cell) if _has_parameters(cell) else ():
+            if found == name:
+                later = [it for it in statements(cell) if it.lineno > line.lineno]
+    for line in later:
+        first: ast.AST = line
+        if isinstance(line, ast.For) and _uses(line.target, name, ast.Store):
+            first = line.iter  # the body reads the loop's own value
+        if _uses(first, name, ast.Load):
+            return
+        if _uses(line, name, ast.Store) and not isinstance(line, _NO_OVERWRITING):
+            raise ValueError(
+                f"The notebook sets {name} again before it uses it, so a sweep would change "
+                f"nothing. Remove this from its cell: {ast.unparse(line).splitlines()[0]}"
+            )
 
 
 def parse_grid(settings: Sequence[str], notebook: NotebookNode) -> dict[str, list[Any]]:
@@ -96,6 +181,7 @@ def parse_grid(settings: Sequence[str], notebook: NotebookNode) -> dict[str, lis
             raise unknown("parameter", name, list(parameters))
         if name in grid:
             raise ValueError(f"{name} is given twice; list its values once, as {name}=V1,V2.")
+        _check_not_overwritten(name, notebook)
         texts = _split(text)
         if "" in texts:
             raise ValueError(f'{setting!r} has an empty value; write "" for an empty string.')
@@ -141,25 +227,31 @@ def _convert(text: str, kind: ast.expr) -> Any:
             if math.isnan(float(text)):
                 raise ValueError(text)
             return float(text)
-        case "str" | "path":
+        case "str":
             return _unquote(text)
-        case "list" | "tuple" | "sequence":
-            if text[:1] + text[-1:] not in ("[]", "()"):
+        case "path":
+            return Path(_unquote(text))
+        case collection if collection in _COLLECTIONS:
+            if text[:1] + text[-1:] not in ("[]", "()", "{}" if collection == "set" else "[]"):
                 raise ValueError(text)
-            items = filter(None, _split(text[1:-1]))
-            return [_first_that_fits(item, inner or [ast.Name("Any")]) for item in items]
+            items = [*filter(None, _split(text[1:-1]))]
+            if collection == "tuple" and inner and ast.unparse(inner[-1]) != "...":
+                return tuple(_convert(*each) for each in zip(items, inner, strict=True))
+            return _COLLECTIONS[collection](
+                _convert(item, inner[0] if inner else ast.Name("Any")) for item in items
+            )
         case "dict":
             if not text.startswith("{") or not isinstance(value := ast.literal_eval(text), dict):
                 raise ValueError(text)
             return value
-    guesses = ["None", "int", "float", "bool", "list", "dict", "str"]
+    brackets = "tuple" if text.startswith("(") else "list"
+    guesses = ["None", "int", "float", "bool", brackets, "dict", "str"]
     return _first_that_fits(text, [ast.Name(guess) for guess in guesses])
 
 
 def _first_that_fits(text: str, kinds: Sequence[ast.expr]) -> Any:
-    # Anything is a string, so that comes last; `...` ends a tuple's type.
-    named = [kind for kind in kinds if ast.unparse(kind) != "..."]
-    for kind in sorted(named, key=lambda kind: "str" in ast.unparse(kind)):
+    # Anything is a string or a path, so those come last.
+    for kind in sorted(kinds, key=lambda kind: bool(re.search("str|Path", ast.unparse(kind)))):
         try:
             return _convert(text, kind)
         except (ValueError, KeyError, SyntaxError):

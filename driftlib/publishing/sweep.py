@@ -23,7 +23,7 @@ from driftlib._utils.checks import unknown
 from driftlib._utils.output import to_csv
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.lab import working_folder
-from driftlib.publishing.parameters import declared, parse_grid
+from driftlib.publishing.parameters import as_code, declared, parse_grid, statements, with_values
 from driftlib.publishing.sweep_results import collect, plot
 
 Point = dict[str, Any]
@@ -40,6 +40,7 @@ def sweep(
     scheduler: str | None = None,
     y: str | None = None,
     force: bool = False,
+    timeout: int | None = None,
 ) -> int:
     """Fill `out` with notebooks/, results.csv, results.png and sweep.json.
 
@@ -50,7 +51,7 @@ def sweep(
     source = notebook.read(path)
     grid = parse_grid(settings, source)
     with _alone_in(out):
-        return _run(path, source, grid, out, jobs, scheduler, y, force)
+        return _run(path, source, grid, out, jobs, scheduler, y, force, timeout)
 
 
 def _run(
@@ -62,18 +63,19 @@ def _run(
     scheduler: str | None,
     y: str | None,
     force: bool,
+    timeout: int | None,
 ) -> int:
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     files = [out / "notebooks" / _file_name(path.stem, point) for point in points]
 
     environment = provenance.environment()
-    code = [cell.source for cell in notebook.code_cells(source)]
-    inputs = [_named_files([*_strings_in(code), *_strings_in([repr(point)])]) for point in points]
+    runnable = [notebook.code_cells(with_values(source, point)) for point in points]
+    inputs = [_named_files(cells) for cells in runnable]
     hashes = {file: provenance.digest(Path(file)) for file in set().union(*inputs)}
     named = [{file: hashes[file] for file in used} for used in inputs]
     keys = [
-        provenance.fingerprint([code, environment, *each])
-        for each in zip(points, named, strict=True)
+        provenance.fingerprint([[cell.source for cell in cells], environment, used])
+        for cells, used in zip(runnable, named, strict=True)
     ]
     todo = [
         at
@@ -92,11 +94,11 @@ def _run(
         from driftlib.publishing.cluster import run_on_cluster
 
         runs = run_on_cluster(
-            scheduler, source, {at: (points[at], inputs[at]) for at in todo}, environment
+            scheduler, source, {at: (points[at], inputs[at]) for at in todo}, environment, timeout
         )
     else:
         runs = notebook.in_parallel(
-            lambda at: (at, notebook.execute(source, points[at])), todo, jobs
+            lambda at: (at, notebook.execute(source, points[at], timeout=timeout)), todo, jobs
         )
 
     defaults = {name: each.default for name, each in declared(source).items()}
@@ -106,7 +108,7 @@ def _run(
             key=keys[at], parameters=defaults | points[at], files=named[at] | record.files
         )
         record.setdefault("environment", environment)
-        executed.metadata = nbformat.from_dict(_finite(executed.metadata))
+        executed.metadata = nbformat.from_dict(_as_json(executed.metadata))
         notebook.move_links(executed, path.parent, files[at].parent)
         notebook.write(files[at], nbformat.writes(executed))
         if record.error:
@@ -166,7 +168,7 @@ def _alone_in(out: Path) -> Iterator[None]:
 
 def _start(out: Path, manifest: Mapping[str, Any]) -> None:
     """Remove the last sweep's summary, which would look current if this one were killed."""
-    notebook.write(out / "sweep.json", json.dumps(_finite(manifest), indent=1))
+    notebook.write(out / "sweep.json", json.dumps(_as_json(manifest), indent=1))
     for name in _SUMMARIES:
         (out / name).unlink(missing_ok=True)
 
@@ -182,35 +184,27 @@ def _check_y(y: str, executed: NotebookNode) -> bool:
     return False
 
 
-def _finite(value: Any) -> Any:
-    """JSON has no infinity, so write it as the word that -p takes."""
+def _as_json(value: Any) -> Any:
+    """JSON has no infinity or path, so write those as the words that -p takes."""
     if isinstance(value, Mapping):
-        return {name: _finite(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+        return {str(name): _as_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_as_json(item) for item in value]
+    is_plain = isinstance(value, str | int | float | None) and value not in (math.inf, -math.inf)
+    return value if is_plain else str(value)
 
 
 def _file_name(stem: str, point: Point) -> str:
     words = ",".join([stem, *(f"{name}={value}" for name, value in sorted(point.items()))])
     readable = re.sub(r"[^\w.,=-]+", "_", words, flags=re.ASCII)[:100]
-    return f"{readable}-{provenance.fingerprint([stem, point])[:8]}.ipynb"
+    return f"{readable}-{provenance.fingerprint([stem, as_code(sorted(point.items()))])[:8]}.ipynb"
 
 
-def _strings_in(code: Sequence[str]) -> Iterator[str]:
-    for cell in code:
-        try:
-            tree = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", cell))
-        except SyntaxError:
-            continue  # a cell magic in another language
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield node.value
-
-
-def _named_files(strings: Sequence[str]) -> list[str]:
+def _named_files(cells: Sequence[NotebookNode]) -> list[str]:
     """Files that the code or a parameter names; compiled readers open them unseen."""
-    return sorted(set(filter(os.path.isfile, strings)))
+    nodes = (node for cell in cells for line in statements(cell) for node in ast.walk(line))
+    constants = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    return sorted(it for it in constants if isinstance(it, str) and os.path.isfile(it))
 
 
 def _results(executed: NotebookNode) -> pd.DataFrame | None:

@@ -35,7 +35,7 @@ def collect(
     for point, table in finished:
         own = pd.DataFrame(index=[0]) if table is None else table.rename(columns=differs)
         plain = {
-            name: str(value) if isinstance(value, list | dict | None) else value
+            name: value if isinstance(value, int | float) else str(value)
             for name, value in point.items()
         }
         own = own.drop(columns=list(names), errors="ignore")

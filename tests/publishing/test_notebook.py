@@ -35,7 +35,7 @@ def test_the_kernel_is_this_python_and_finds_the_data_from_any_folder(
         ("%matplotlb inline", "In [2] UsageError: Line magic function `%matplotlb` not found"),
         ("%%tim\npass", "`%%tim` not found"),
         ("%%capture\n1 / 0", "ZeroDivisionError"),
-        ("import sys\nsys.exit(0)", "SystemExit"),
+        ("import sys\nsys.exit(1)", "SystemExit"),
         ("import os\nos._exit(0)", "The kernel stopped"),
     ],
 )

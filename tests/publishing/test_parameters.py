@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import papermill
 import pytest
 
 from driftlib.publishing import notebook
-from driftlib.publishing.parameters import declared, parse_grid
+from driftlib.publishing.parameters import declared, parse_grid, with_values
 
 CELL = """
 C: float = 1000.0  # cost, as in C=1000
@@ -17,6 +19,12 @@ column: str | None = None
 mode: Literal["fast", "slow"] = "fast"
 rate = 1
 anything = None
+pair: tuple[float, int] = (0.5, 1)
+ngrams = (1, 1)
+folder = Path("data") / "old"
+model: Path | None = None
+files: list[Path] = []
+costs = {0: 1}
 """
 
 
@@ -34,12 +42,18 @@ def source(make_notebook, tmp_path):
         ("solver=smo", ["smo"]),
         ("label=1e3,true,'a,b',\"\",it's,x=y", ["1e3", "true", "a,b", "", "it's", "x=y"]),
         ("sizes=[1,2],[3],[]", [[1, 2], [3], []]),
-        ("topics=[earn,'a,b']", [["earn", "a,b"]]),
+        ("topics=[earn,'a,b']", [("earn", "a,b")]),
+        ("pair=(1,2),[3,4]", [(1.0, 2), (3.0, 4)]),
+        ("ngrams=(1,2),(3,)", [(1, 2), (3,)]),
+        ("folder=a/b,3", [Path("a/b"), Path("3")]),
+        ("model=none,m", [None, Path("m")]),
+        ("files=[a,b]", [[Path("a"), Path("b")]]),
+        ("costs={0:1,1:(2,3)}", [{0: 1, 1: (2, 3)}]),
         ("size=none,3", [None, 3]),
         ("column=None,3", [None, "3"]),
         ("mode=slow", ["slow"]),
         ("rate=1,0.5", [1, 0.5]),
-        ("anything=1,0.5,true,[1],word", [1, 0.5, True, [1], "word"]),
+        ("anything=1,0.5,true,[1],(1,2),word", [1, 0.5, True, [1], (1, 2), "word"]),
     ],
 )
 def test_values_take_the_declared_type(source, setting, values):
@@ -58,6 +72,7 @@ def test_values_take_the_declared_type(source, setting, values):
         (["stem=maybe"], "true or false"),
         (["sizes=1"], r"list\[int\]"),
         (["sizes=[a]"], r"list\[int\]"),
+        (["pair=(1,2,3)"], r"tuple\[float, int\]"),
         (["mode=quick"], "fast"),
         (["C"], "NAME=V1,V2"),
         (["C=1,,2"], "empty value"),
@@ -67,6 +82,61 @@ def test_values_take_the_declared_type(source, setting, values):
 def test_mistakes_are_named(source, settings, message):
     with pytest.raises(ValueError, match=message):
         parse_grid(settings, source)
+
+
+def run(source, **values):
+    names = {}
+    for cell in notebook.code_cells(with_values(source, values)):
+        exec(cell.source, names)
+    return names
+
+
+@pytest.mark.parametrize(
+    "value", [(1,), (), {0: (1, [2.5])}, {3}, Path("a/é b"), [Path("c")], -1e999, "'\"\n", None]
+)
+def test_a_value_arrives_as_it_is(make_notebook, tmp_path, value):
+    source = make_notebook(tmp_path / "n.ipynb", "é = 'ü'; x = (1 +\n 2)  # help\nafter = 3")
+    names = run(source, x=value)
+    assert (repr(names["x"]), names["é"], names["after"]) == (repr(value), "ü", 3)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("x = 10\ny = x // 2", 20),
+        ("x = 10; y = x // 2", 20),
+        ("x = y = 10", 10),
+        ("y = x = 10", 10),
+        ("x = 10\nx = x + 1\ny = x", 41),
+        ("x = 10\nif x > 20:\n    y = 1\nelse:\n    y = 2", 1),
+    ],
+)
+def test_other_parameters_follow_from_the_value(make_notebook, tmp_path, code, expected):
+    source = make_notebook(tmp_path / "n.ipynb", code)
+    assert parse_grid(["x=40"], source) == {"x": [40]}
+    assert run(source, x=40)["y"] == expected
+
+
+@pytest.mark.parametrize("tag", ["parameters", "injected-parameters"])
+def test_a_second_cell_of_parameters_gets_the_values_too(make_notebook, tmp_path, tag):
+    source = make_notebook(tmp_path / "n.ipynb", "x = 1", "x = 1\ny = 3")
+    source.cells[-1].metadata.tags = [tag]
+    assert parse_grid(["x=5", "y=6"], source) == {"x": [5], "y": [6]}
+    assert [run(source, x=5, y=6)[name] for name in "xy"] == [5, 6]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("x = 1", "x = 2"), ("x = 1\nif True:\n    x = 2",), ("x = 1", "for x in [2]:\n    print(x)")],
+)
+def test_a_parameter_that_is_overwritten_unread_is_refused(make_notebook, tmp_path, cells):
+    with pytest.raises(ValueError, match="sets x again"):
+        parse_grid(["x=5"], make_notebook(tmp_path / "n.ipynb", *cells))
+
+
+@pytest.mark.parametrize("code", ["x += 1", "x = x or 3", "y = x\nx = 2", "def f():\n    x = 2"])
+def test_a_parameter_may_be_read_and_then_changed(make_notebook, tmp_path, code):
+    assert parse_grid(["x=5"], make_notebook(tmp_path / "n.ipynb", "x = 1", code)) == {"x": [5]}
 
 
 def test_help_is_the_comment(source):
@@ -82,14 +152,8 @@ def test_every_chapter_is_clean_and_can_be_swept(path):
     assert declared(chapter)
     for parameter in declared(chapter).values():
         assert parameter.help, parameter.name
-        assert parameter.convert(repr(parameter.default)) in (
-            parameter.default,
-            _listed(parameter.default),
-        )
-
-
-def _listed(value):
-    return list(value) if isinstance(value, tuple) else value
+        setting = f"{parameter.name}={parameter.default!r}"
+        assert parse_grid([setting], chapter) == {parameter.name: [parameter.default]}
 
 
 @pytest.mark.parametrize("path", notebook.chapters().values(), ids=lambda path: path.stem)

@@ -338,3 +338,32 @@ def test_a_second_sweep_into_one_folder_is_refused(make_notebook, tmp_path, star
     hold.unlink()
     assert first.wait(timeout=120) == 0
     assert Path("runs/results.csv").read_text() == "x,y\n2,4\n"
+
+
+def test_rows_are_labelled_with_the_values_that_ran(make_notebook, caplog):
+    cell = "from pathlib import Path\nn = (1, 1)\nf = Path('a')\nw = {0: 1}\nq = 'a == 1'"
+    code = "results(value=[n[1] * w[1]], seen=[repr((n, (f / 'x').as_posix(), q))])"
+    make_notebook(Path("n.ipynb"), cell, RECORD, code)
+    assert sweep("-p", "n=(1,2),(1,3)", "-p", "f=new", "-p", "w={1:5,'a':0}", "-p", "q=b>2") == 0
+    table = pd.read_csv("runs/results.csv")
+    assert table["value"].tolist() == [10, 15]
+    assert table.loc[0, ["n", "f", "seen"]].tolist() == [
+        "(1, 2)",
+        "new",
+        "((1, 2), 'new/x', 'b>2')",
+    ]
+    assert "unknown parameter" not in caplog.text
+
+
+def test_a_point_that_hangs_is_stopped_and_the_others_count(make_notebook, capsys):
+    make_notebook(Path("n.ipynb"), "x = 1", RECORD, "while x == 2: pass", "results(value=[x])")
+    assert sweep("-p", "x=1,2", "--timeout", "5") == 1
+    assert pd.read_csv("runs/results.csv")["value"].tolist() == [1]
+    assert "Stopped after 5 seconds" in capsys.readouterr().err
+
+
+def test_only_an_exit_with_success_counts_as_one(make_notebook):
+    leave = "import sys\nsys.exit(x)"
+    make_notebook(Path("n.ipynb"), "x = None", RECORD, "results(value=[1])", leave, "1 / 0")
+    assert sweep("-p", "x=0,none,3") == 1
+    assert pd.read_csv("runs/results.csv", keep_default_na=False)["x"].tolist() == ["0", "None"]
