@@ -1,7 +1,5 @@
 """From what a learner is given to numbers, categories and words."""
 
-import warnings
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,9 +10,12 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from driftlib._rows import schema
-from driftlib._rows.store import NewRows, Rows
+from driftlib._rows.containers import n_rows, take
+from driftlib._rows.scaler import FOR_SVM
+from driftlib._rows.store import NewRows, Rows, Store
 from driftlib._utils.cells import listing
 from driftlib._utils.estimators import check_matrix, check_texts, is_text
+from driftlib._utils.inspection import learns
 from driftlib._utils.sharing import digest, shared
 from driftlib.text import LtcVectorizer, WordCounts, bags_of_words, settings_key
 
@@ -27,11 +28,15 @@ class Encoder:
 
     def no_rows(self, like: NewRows) -> Rows:
         """Return a place for such rows."""
-        return Rows(numbers=sparse.csr_matrix((0, like.n_numbers)))
+        return Rows(numbers=sparse.csr_matrix((0, like.n_numbers)), usual=FOR_SVM)
 
     def taught(self, X: Any) -> Self:
         """Return the encoder for a batch that is about to be learned."""
         return self
+
+    def refitted(self, learner: Any, store: Store, X: Any) -> tuple[Self, Store]:
+        """Return the encoder for a store that has just got the rows X, and that re-encoded."""
+        return self, store
 
     def number_names(self) -> list[str] | None:
         return None
@@ -69,7 +74,7 @@ class Frames(Encoder):
     kinds: dict[str, str]
     numeric: list[str]  # with the columns that began blank, as they may turn out to be numbers
     settings: LtcVectorizer
-    scaled: bool = True  # not for a classifier of counts, nor in some models that were saved
+    scaled: bool = True  # not in some models that were saved
 
     @classmethod
     def of(cls, frame: pd.DataFrame, declared: Any, settings: LtcVectorizer) -> Self:
@@ -88,9 +93,9 @@ class Frames(Encoder):
         used = {*schema.positions(X, needed)}
         new = [name for at, name in enumerate(X.columns) if at not in used]
         if new := [name for name in new if str(name) not in self.kinds]:
-            warnings.warn(
-                f"Not learned from, as the first batch had no such column: {listing(new)}.",
-                stacklevel=5,
+            raise ValueError(
+                f"The first batch had no column {listing(new)}. Drop it, or fit afresh with it; it "
+                "may be blank in the older rows."
             )
         blank = schema.select(X, self.named("blank"))
         return replace(self, kinds=self.kinds | {n: schema.kind_of(c) for n, c in blank.items()})
@@ -147,10 +152,11 @@ class Frames(Encoder):
 
 @dataclass(frozen=True)
 class Transformed(Encoder):
-    """The user's transformer, fitted to the first batch."""
+    """The user's transformer. One that learns is fitted anew to the remembered rows."""
 
     transformer: Any
     inputs: list[Any] | None  # the columns that it was fitted to, if they had names
+    keeps_learning: bool = False
 
     def encode(self, learner: Any, X: Any) -> NewRows:
         if self.inputs is not None and isinstance(X, pd.DataFrame):
@@ -159,7 +165,20 @@ class Transformed(Encoder):
         matrix = check_array(output, accept_sparse="csr", dtype=float, input_name="encoder output")
         if matrix.shape[0] != n_rows(X):
             raise ValueError(f"The encoder turned {n_rows(X)} rows into {matrix.shape[0]}.")
-        return NewRows.of_matrix(matrix)
+        rows = NewRows.of_matrix(matrix)
+        return rows.with_raw(X) if self.keeps_learning else rows
+
+    def refitted(self, learner: Any, store: Store, X: Any) -> tuple[Self, Store]:
+        if not self.keeps_learning:
+            return self, store
+        raw, labeled = store.rows.raw, np.flatnonzero(store.weights)
+        fitted = clone(self.transformer).fit(take(raw, labeled), store.labels[labeled])
+        new = replace(self, transformer=fitted)
+        # A costly encoder that learns nothing, such as an embedding, must not read all rows again.
+        if digest(new.encode(learner, X).numbers) == digest(self.encode(learner, X).numbers):
+            return self, store
+        rows = new.encode(learner, raw)
+        return new, replace(store, rows=replace(store.rows, numbers=rows.numbers, key=rows.key))
 
     def number_names(self) -> list[str] | None:
         try:
@@ -169,7 +188,7 @@ class Transformed(Encoder):
 
 
 def first_encoder(learner: Any, X: Any, y: np.ndarray) -> Encoder:
-    """Choose the encoder for a learner's first batch, and note the columns on the learner."""
+    """Choose the encoder for a learner's first batch."""
     settings = clone(learner.vectorizer or LtcVectorizer(), safe=False)
     if type(settings) is not LtcVectorizer:  # only its settings are used, and none of its methods
         raise ValueError(
@@ -185,47 +204,15 @@ def first_encoder(learner: Any, X: Any, y: np.ndarray) -> Encoder:
             )
         if learner.columns is not None or learner.vectorizer is not None:
             raise ValueError("An encoder does all the encoding; leave out columns and vectorizer.")
-        return Transformed(clone(learner.encoder).fit(X, y), list(X.columns) if is_frame else None)
+        if type(learner.encoder) is LtcVectorizer:  # this way the model can be saved
+            return Texts(clone(learner.encoder))
+        fitted, inputs = clone(learner.encoder).fit(X, y), list(X.columns) if is_frame else None
+        return Transformed(fitted, inputs, learns(learner.encoder))
     if is_frame:
-        table = Frames.of(X, learner.columns, settings)
-        learner.n_features_in_ = len(table.kinds)
-        if all(isinstance(name, str) for name in X.columns):  # scikit-learn's rule
-            learner.feature_names_in_ = np.array(list(table.kinds), dtype=object)
-        return table
+        return Frames.of(X, learner.columns, settings)
     if learner.columns is not None:
         raise ValueError("columns= names the columns of a DataFrame, but X is not one.")
     if is_text(X):
         return Texts(settings)
     check_matrix(learner, X, reset=True)
     return Matrix()
-
-
-def indexable(X: Any) -> Any:
-    """Return X in a form that :func:`n_rows` and :func:`take` understand."""
-    if isinstance(X, Iterator):
-        raise ValueError("X is an iterator; pass list(X).")
-    if sparse.issparse(X):
-        return sparse.csr_matrix(X)
-    if hasattr(X, "to_pandas"):  # polars and Arrow
-        return X.to_pandas()
-    if isinstance(X, list | pd.DataFrame | pd.Series):
-        return X
-    return list(X) if is_text(X) else np.asarray(X)
-
-
-def n_rows(X: Any) -> int:
-    if not getattr(X, "shape", True):
-        raise ValueError(f"X must hold a text or a row for each example, not {X.item()!r}.")
-    return X.shape[0] if hasattr(X, "shape") else len(X)
-
-
-def take(X: Any, rows: np.ndarray) -> Any:
-    if isinstance(X, list):
-        return [X[row] for row in rows]
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
-
-
-def stacked(parts: Sequence[Any]) -> Any:
-    if isinstance(parts[0], pd.DataFrame):
-        return pd.concat(parts, ignore_index=True)
-    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)

@@ -13,6 +13,8 @@ _OUTLIER_FACTOR, _USUAL_SHARE = 10.0, 0.97
 _INFLATION = 2.0  # outliers still count unless they widen the spread this many times
 _FEW = 30  # values; too few to tell an outlier
 
+_NARROW = 64  # columns; more that are mostly zeros are taken for words
+
 
 class Scaler(NamedTuple):
     """Maps a value to (value − centre) / scale, and clips that."""
@@ -91,6 +93,79 @@ class Moments(NamedTuple):
         spread[self.is_flag | (spread <= 1e-7 * np.abs(mean))] = 1
         rows = np.where(np.isnan(rows), mean, rows)
         return Scaler(np.where(self.is_flag, 0, mean), spread).transform(rows) if scaled else rows
+
+
+class Usual(NamedTuple):
+    """The columns that a learner can take as they are, in any mix."""
+
+    low: float  # the least spread
+    high: float  # the largest root mean square
+    offset: float = np.inf  # of the centre from 0, in spreads
+    ratio: float = np.inf  # of the largest spread to the least
+
+
+FOR_SVM = Usual(0.1, 100.0)  # which is solved exactly
+FOR_DISTANCES = FOR_SVM._replace(ratio=4.0)  # as in a radial kernel, or among neighbours
+FOR_PERCEPTRON = Usual(0.2, 2.0, offset=1.0)
+
+
+class Rescaler(NamedTuple):
+    """Standardises some columns of a matrix, and leaves the others as they are."""
+
+    columns: np.ndarray
+    scaler: Scaler
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.zeros(0, dtype=int), Scaler.dividing_by(np.ones(0)))
+
+    @classmethod
+    def of(cls, rows: Any, usual: Usual = FOR_SVM) -> Self:
+        """Standardise all columns but flags, if any is not as usual.
+
+        In vectors of words, or of unit length, a small column is meant to count for little. There
+        only the large ones are standardised.
+        """
+        (n_rows, width), large = rows.shape, np.abs(rows.data) > usual.high
+        is_vectors = width > _NARROW and rows.nnz < n_rows * width / 2
+        if not (is_vectors or large.any()):
+            lengths = rows.multiply(rows).sum(axis=1)
+            is_vectors = width > 1 and np.allclose(lengths[lengths > 0], 1)
+        columns = np.unique(rows.indices[large] if is_vectors else rows.indices).astype(np.int64)
+        if not len(columns):
+            return cls.none()
+        moments = Moments.of(rows[:, columns])
+        is_full = 2 * moments.n_nonzero[0] > n_rows
+        centre, spread = moments.scaler(centred=is_full)
+        # A rare word's counts would be scaled by chance.
+        is_large = np.hypot(centre, spread) > np.where(
+            is_full | (not is_vectors), usual.high, FOR_SVM.high
+        )
+        varies = (spread > 0) & ~moments.is_flag
+        least = max(usual.low, spread.max() / usual.ratio)
+        is_small = spread < np.maximum(least, np.abs(centre) / usual.offset)
+        if is_vectors or not (is_large | (varies & is_small)).any():
+            varies[:] = False
+        used, scale = is_large | varies, np.where(spread > 0, spread, np.abs(centre))
+        return cls(columns[used], Scaler(centre[used], scale[used]))
+
+    def transform(self, rows: Any) -> Any:
+        if not len(self.columns):
+            return rows
+        scaled, others = self.scaler.transform(rows[:, self.columns]), rows.copy()
+        if not sparse.issparse(rows):
+            others[:, self.columns] = scaled
+            return others
+        others.data[np.isin(rows.indices, self.columns)] = 0
+        in_place = scaled.data, self.columns[scaled.indices], scaled.indptr
+        return (others + sparse.csr_matrix(in_place, rows.shape)).sorted_indices()
+
+    def in_own_units(self, weights: np.ndarray) -> np.ndarray:
+        """Convert weights on the result, with the intercept last, to weights on the columns."""
+        weights = weights.copy()
+        weights[..., self.columns] /= self.scaler.scale
+        weights[..., -1] -= weights[..., self.columns] @ self.scaler.centre
+        return weights
 
 
 def clip_outliers(rows: sparse.csr_matrix, known: sparse.csr_matrix) -> sparse.csr_matrix:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
+from uuid import uuid4
 
 import numpy as np
 from scipy import sparse
 
-from driftlib._rows.scaler import Moments, clip_outliers
+from driftlib._rows.containers import n_rows, stacked, take
+from driftlib._rows.scaler import Moments, Rescaler, Usual, clip_outliers
 from driftlib._rows.schema import missing
 from driftlib._utils.sharing import digest, shared
 from driftlib.text import WordCounts, ltc
@@ -25,6 +27,7 @@ class NewRows(NamedTuple):
     numbers: Any = None  # sparse, with NaN for a blank
     categories: WordCounts = WordCounts()
     words: WordCounts = WordCounts()
+    raw: Any = None  # X itself, if the user's own code is to read it again
 
     @classmethod
     def of_matrix(cls, X: Any) -> Self:
@@ -32,6 +35,10 @@ class NewRows(NamedTuple):
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         return cls(matrix.shape[0], digest(matrix), matrix)
+
+    def with_raw(self, X: Any) -> Self:
+        """Keep a copy of X. It may hold anything, so it equals no other rows."""
+        return self._replace(raw=take(X, np.arange(self.size)), key=uuid4().bytes)
 
     @property
     def n_numbers(self) -> int:
@@ -59,13 +66,16 @@ class Rows:
     words: WordCounts | None = None
     min_count: int = 1  # of a word
     scaled: bool = False  # whether vectors() standardises the numbers
+    usual: Usual | None = None  # or does so only if they are not like this
+    raw: Any = None
     key: bytes = field(default=b"", repr=False)  # equal for rows that were built alike
 
     def __post_init__(self) -> None:
         if not self.key:
             counted = [part for part in (self.categories, self.words) if part]
             content = [item for part in counted for item in (part.counts, list(part.columns))]
-            key = digest(self.numbers, not self.words, *content, self.min_count, self.scaled)
+            settings = self.min_count, self.scaled, self.usual, self.raw is not None and uuid4()
+            key = digest(self.numbers, not self.words, *content, *settings)
             object.__setattr__(self, "key", key)
 
     def extended(self, new: NewRows) -> "Rows":
@@ -78,6 +88,7 @@ class Rows:
                 numbers=None if numbers is None else sparse.vstack([numbers, new.numbers], "csr"),
                 categories=self.categories and self.categories.extended(new.categories),
                 words=self.words and self.words.extended(new.words),
+                raw=new.raw if self.raw is None else stacked([self.raw, new.raw]),
                 key=key,
             ),
         )
@@ -92,6 +103,7 @@ class Rows:
                 numbers=None if self.numbers is None else self.numbers[rows],
                 categories=self.categories and self.categories.only(rows),
                 words=self.words and self.words.only(rows),
+                raw=None if self.raw is None else take(self.raw, np.arange(n_rows(self.raw))[rows]),
                 key=key,
             ),
         )
@@ -149,7 +161,7 @@ class Rows:
     def _vectors(self, new: NewRows | None) -> sparse.csr_matrix:
         numbers, categories, words = self.blocks(new, self.scaled)
         if numbers is not None and not self.scaled:
-            numbers = clip_outliers(numbers, self.numbers)
+            numbers = self._rescaler.transform(clip_outliers(numbers, self.numbers))
         parts = [part for part in (numbers, categories) if part is not None]
         if words is not None:
             n_columns = 0 if self.numbers is None else self.numbers.shape[1]
@@ -159,6 +171,10 @@ class Rows:
         return (
             parts[0].astype(float, copy=False) if len(parts) == 1 else sparse.hstack(parts, "csr")
         )
+
+    @cached_property
+    def _rescaler(self) -> Rescaler:
+        return Rescaler.of(self.numbers, self.usual) if self.usual else Rescaler.none()
 
     def _has_numbers(self) -> bool:
         return self.numbers is not None and self.numbers.shape[1] > 0
@@ -248,8 +264,9 @@ class Store:
     def examples(self, batch: int) -> Examples:
         """Return a batch as it came."""
         part = self.only(self.batches == batch)
-        counts = (each or WordCounts() for each in (part.rows.categories, part.rows.words))
-        rows = NewRows(len(part.labels), part.rows.key, part.rows.numbers, *counts)
+        own = part.rows
+        counts = own.categories or WordCounts(), own.words or WordCounts()
+        rows = NewRows(len(part.labels), own.key, own.numbers, *counts, own.raw)
         return Examples(rows, part.labels, part.weights, batch, part.serials)
 
     def as_matrix(self, X: Any, rows: np.ndarray, variant: Any = None) -> "Store":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
+from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -13,10 +14,20 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+_INDEXED = pd.DataFrame | pd.Series
 _ONE_LABEL = "y must hold one label a row. For several tags, train a model for each tag."
 
 
-class BinaryClassifier(ClassifierMixin, BaseEstimator):
+class Classifier(ClassifierMixin, BaseEstimator):
+    """scikit-learn's classifier, but never pairing rows that pandas would not."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the rows that are predicted rightly."""
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
+
+class BinaryClassifier(Classifier):
     """A classifier of dense or sparse rows, whose positive scores mean ``classes_[1]``."""
 
     classes_: np.ndarray
@@ -111,6 +122,17 @@ def check_matrix(estimator: Any, X: Any, reset: bool) -> Any:
             "X is a table with strings in it. Pass texts as one column, such as frame['body']. "
             "DriftClassifier and DriftSVM also take a DataFrame, if their first batch was one."
         ) from error
+
+
+def check_same_order(**given: Any) -> None:
+    """Refuse pandas objects with one index in two orders: either order might be the one meant."""
+    indexes = {name: it.index for name, it in given.items() if isinstance(it, _INDEXED)}
+    for (name, index), (other, theirs) in pairwise(indexes.items()):
+        if not index.equals(theirs) and index.isin(theirs).all() and theirs.isin(index).all():
+            raise ValueError(
+                f"{name} and {other} have the same index in different orders. Pass "
+                f"{other}.loc[{name}.index] to pair them by it, or {other}.to_numpy() by position."
+            )
 
 
 def as_labels(y: Any) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The ADACC estimator: input checks, labels, and the alternation of learning and checking."""
 
-import warnings
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -13,21 +12,24 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from driftlib._rows.scaler import Rescaler
 from driftlib._utils.estimators import (
     BinaryClassifier,
     all_or_nothing,
     check_labels,
+    check_same_order,
     is_text,
     merge_classes,
 )
+from driftlib._utils.inspection import takes_counts
 from driftlib.adacc.kernels import CsrRows
 from driftlib.adacc.memory import check_stability
 from driftlib.adacc.pool import GeneralPool, Pool
+from driftlib.adacc.scaling import PERIOD, Scaling, next_review
 from driftlib.adacc.state import CHECK, Settings, State, resolve
+from driftlib.learners.time_order import is_sorted_by_class
 
 _LARGEST_VALUE = 1e100  # Beyond it, products of weights and values could overflow.
-_USUAL_SIZES = (1e-3, 1e4)
-_FIRST_ROWS = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -84,9 +86,9 @@ class ADACC(BinaryClassifier):
 
     Notes
     -----
-    X may be dense or sparse. The learners are linear and do not scale it: features should be of
-    order 1. The result does not depend on how the rows are split across calls. Parameters cannot
-    change in mid-stream.
+    X may be dense or sparse. Columns far from unit size are standardised by past rows, and wild
+    values are clipped; rows like the paper's stay as they are. The result does not depend on how
+    the rows are split across calls. Parameters cannot change in mid-stream.
 
     References
     ----------
@@ -122,8 +124,8 @@ class ADACC(BinaryClassifier):
     random_state: int | np.random.RandomState | None = None
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Start afresh and learn the rows in order."""
-        self._learn(X, y, None, afresh=True)
+        """Start afresh and learn the rows in order; or, if they are sorted by class, shuffled."""
+        self._learn(X, y, None, afresh=True, may_shuffle=True)
         return self
 
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
@@ -151,7 +153,8 @@ class ADACC(BinaryClassifier):
         validate_data(self, X, reset=False, skip_check_array=True)
         if not self._state.both_signs_seen:
             return np.full(matrix.shape[0], self._orientation)
-        return self._orientation * self._pool(matrix).scores(CsrRows.of(matrix))
+        rows = CsrRows.of(self._scaling.transform(matrix))
+        return self._orientation * self._pool(matrix).scores(rows)
 
     @property
     def snapshots_(self) -> np.ndarray:
@@ -159,7 +162,7 @@ class ADACC(BinaryClassifier):
         check_is_fitted(self)
         if self._learners and any(x is not None for x in self._learners[len(self._state.births) :]):
             raise AttributeError("These snapshots have no weights: the estimator is not linear.")
-        return self._orientation * self._state.weights[:, self._state.snapshot_slots].T
+        return self._in_own_units(self._state.weights[:, self._state.snapshot_slots].T)
 
     @property
     def forecast_(self) -> np.ndarray | None:
@@ -168,7 +171,7 @@ class ADACC(BinaryClassifier):
         state = self._state
         if len(state.squared_norms) == len(state.births) + len(state.snapshot_times):
             return None
-        return self._orientation * state.weights[:, -1]
+        return self._in_own_units(state.weights[:, -1])
 
     @property
     def stability_(self) -> pd.DataFrame:
@@ -193,6 +196,9 @@ class ADACC(BinaryClassifier):
     def _orientation(self) -> float:
         return -1.0 if self._first_label == self.classes_[0] else 1.0
 
+    def _in_own_units(self, weights: np.ndarray) -> np.ndarray:
+        return self._orientation * self._scaling.rescaler.in_own_units(weights)
+
     def _pool(self, matrix: Any) -> Pool:
         if self._learners is None:
             return Pool(self._state, self._settings)
@@ -201,10 +207,16 @@ class ADACC(BinaryClassifier):
         return GeneralPool(self._state, self._settings, *general)
 
     @all_or_nothing
-    def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> np.ndarray:
+    def _learn(
+        self, X: Any, y: Any, classes: Any, afresh: bool, may_shuffle: bool = False
+    ) -> np.ndarray:
         """Return each row's score from before it was learned."""
+        check_same_order(X=X, y=y)
         matrix = _checked_matrix(X)
         labels = check_labels(y, matrix.shape[0])
+        if may_shuffle and is_sorted_by_class(labels):
+            order = np.random.default_rng(0).permutation(len(labels))
+            matrix, labels = matrix[order], labels[order]
         named = None if classes is None else check_labels(classes, np.size(classes))
         validate_data(self, X, reset=afresh, skip_check_array=True)
         self.classes_ = merge_classes(None if afresh else self.classes_, labels, named)
@@ -212,9 +224,16 @@ class ADACC(BinaryClassifier):
             self._start(matrix.shape[1], labels[0])
         else:
             self._resume(len(labels))
-        if self._learners is None and self._state.time < _FIRST_ROWS:
-            _check_scale(matrix[:_FIRST_ROWS], getattr(self, "feature_names_in_", None))
-        return self._run(matrix, np.where(labels == self._first_label, 1.0, -1.0))
+        signs = np.where(labels == self._first_label, 1.0, -1.0)
+        first_time, state = self._state.time, self._state
+        scores = (self._run if takes_counts(self.estimator) else self._run_scaled)(matrix, signs)
+
+        if not state.both_signs_seen:
+            # Up to the row that brings the second label, the first is the only answer there is.
+            others = np.flatnonzero(signs < 0)
+            scores[int(first_time == 0) : others[0] + 1 if len(others) else None] = 1.0
+        self._state.both_signs_seen = state.both_signs_seen or bool((signs < 0).any())
+        return self._orientation * scores
 
     def _start(self, n_features: int, first_label: Any) -> None:
         self._settings: Settings = resolve(vars(self))
@@ -234,6 +253,7 @@ class ADACC(BinaryClassifier):
         self._first_label: Any = np.asarray(first_label).item()  # its sign is +1
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self._state: State = State(n_features, self._settings, seed)
+        self._scaling: Scaling = Scaling(Rescaler.none(), clips=not takes_counts(self.estimator))
 
     def _resume(self, n_rows: int) -> None:
         kinds = {type(learner) for learner in self._learners or [] if learner is not None}
@@ -246,16 +266,41 @@ class ADACC(BinaryClassifier):
         # Work on a copy wherever the call could stop halfway. A few rows between two checks are one
         # compiled step, and copying wide weights would take far longer than learning them.
         window, n_learners = self._settings.stability_window, self._settings.n_learners
-        if self._learners is not None or self._state.time % window + n_rows >= window:
+        time = self._state.time
+        stop = min(time - time % window + window, next_review(time))
+        if self._learners is not None or time + n_rows >= stop:
             self._state = deepcopy(self._state)
         if self._learners is not None:
             self._learners = deepcopy(self._learners[:n_learners]) + self._learners[n_learners:]
+
+    def _run_scaled(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
+        """Learn the rows, and stop for each review of the scales."""
+        first, scores = self._state.time, np.empty(len(signs))
+        while (start := self._state.time - first) < len(signs):
+            review = next_review(self._state.time)
+            rows = slice(start, review - first)
+            scores[rows] = self._run(self._scaling.transform(matrix[rows]), signs[rows])
+            self._scaling = self._scaling.with_rows(matrix[rows])
+            if self._state.time == review:
+                self._review_scales(review)
+        return scores
+
+    def _review_scales(self, time: int) -> None:
+        old, self._scaling = self._scaling, self._scaling.reviewed(time)
+        rows = self._scaling.period()
+        if self._scaling is not old and rows.shape[0] == time:  # it still has all: begin again
+            signs = self._state.recent.signs[:time]
+            self._state = State(rows.shape[1], self._settings, self._state.seed)
+            self._learners = self._learners and [None] * self._settings.n_learners
+            self._run(self._scaling.transform(rows), signs)
+        if time % PERIOD == 0:
+            self._scaling = self._scaling._replace(rows=())
 
     def _run(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
         state, window = self._state, self._settings.stability_window
         pool, rows, scores = self._pool(matrix), CsrRows.of(matrix), np.empty(len(signs))
         state.make_room(int(np.diff(rows.starts).max()))
-        first_time, start = state.time, 0
+        start = 0
         while start < len(signs):
             stop = min(len(signs), start + window - state.time % window)
             part = CsrRows(rows.values, rows.columns, rows.starts[start : stop + 1])
@@ -265,13 +310,7 @@ class ADACC(BinaryClassifier):
             start = stop
         if isinstance(pool, GeneralPool):
             self._learners = pool.learners
-
-        if not state.both_signs_seen:
-            # Up to the row that brings the second label, the first is the only answer there is.
-            others = np.flatnonzero(signs < 0)
-            state.both_signs_seen = len(others) > 0
-            scores[int(first_time == 0) : others[0] + 1 if len(others) else None] = 1.0
-        return self._orientation * scores
+        return scores
 
 
 def _checked_matrix(X: Any) -> Any:
@@ -288,24 +327,3 @@ def _checked_matrix(X: Any) -> Any:
     if np.abs(X.data if sparse.issparse(X) else X).max(initial=0) > _LARGEST_VALUE:
         raise ValueError(f"X has values beyond {_LARGEST_VALUE:g}; scale the features.")
     return X
-
-
-def _check_scale(X: Any, names: np.ndarray | None) -> None:
-    """A perceptron's steps are as large as its inputs, and its intercept's are 1."""
-    sizes = abs(X).max(axis=0)
-    sizes = sizes.toarray().ravel() if sparse.issparse(X) else sizes
-    low, high = _USUAL_SIZES
-    if X.shape[0] >= 10 and not sparse.issparse(X):
-        # Standardising leaves rounding errors in a constant column, and they do no harm.
-        too_small = (sizes < low) & (np.ptp(X, axis=0) > 1e-12 * sizes.max())
-    else:  # In a few rows, or a sparse column, small values may be chance.
-        too_small = (sizes > 0) & (sizes.max() < low)
-    odd = (sizes > high) | too_small
-    if odd.any():
-        at = int(odd.argmax())
-        warnings.warn(
-            f"Column {at if names is None else repr(names[at])} has values of about "
-            f"1e{np.log10(sizes[at]):.0f}, but ADACC needs a scale near 1 and may learn nothing. "
-            "Standardise the columns, and leave out times and identifiers.",
-            stacklevel=5,
-        )

@@ -1,40 +1,45 @@
 """Hand each kind of learner a stream's batches, in the form that it takes."""
 
 from inspect import signature
-from itertools import compress, pairwise
-from typing import Any, Self
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from driftlib._rows import schema
-from driftlib._rows.encoders import stacked
+from driftlib._rows.containers import stacked
 from driftlib._rows.matrices import encode_table, hashed_ltc
 from driftlib._utils.cells import key
 from driftlib._utils.estimators import check_labels, is_text
+from driftlib._utils.inspection import scores_by_class, takes_counts
 from driftlib._utils.sharing import shared
+from driftlib.evaluation.river_models import River, is_river_classifier
 from driftlib.learners.base import BatchLearner
 from driftlib.streams.stream import Stream
-
-_TRIAL_ROWS = 20
 
 
 class Contestant:
     """A fresh copy of a learner that has ``partial_fit``, and the stream as it takes it."""
 
     def __init__(self, learner: Any, stream: Stream, classes: np.ndarray, frozen_after: int = 0):
+        are_counts, first = takes_counts(learner), _first_step(learner)
+        stream = stream._unencoded() if are_counts else stream
         self.model, self.classes, self._stream = clone(learner), classes, stream
         self.learned: list[int] = []
-        form = _wants(learner, stream[0].X, classes)
-        if form == "numbers":
-            matrices = "matrices", id(stream), frozen_after
-            self._stream = shared(matrices, lambda: as_matrices(stream, frozen_after))
+        if isinstance(first, FrozenEstimator):
+            self._stream = _as_trained(first.estimator, stream)
+        elif (form := _wants(learner, stream[0].X, classes)) == "numbers":
+            self._stream = shared(
+                ("matrices", stream, frozen_after, are_counts),
+                lambda: as_matrices(stream, frozen_after, scale=not are_counts),
+            )
         elif form == "texts":
             self._stream = Stream((_texts(X, stream), y, labeled) for X, y, labeled in stream)
         elif isinstance(learner, BatchLearner) and _has_schema(stream) and learner.takes_columns():
@@ -53,6 +58,10 @@ class Contestant:
         self.model.partial_fit(X[labeled], check_labels(y[labeled], labeled.sum()), **options)
         self.learned.append(t)
 
+    def batch_weights(self) -> np.ndarray:
+        """Return the weight of each of the last batches that it learned, if it has any."""
+        return np.atleast_2d(getattr(self.model, "batch_weights_", [])).mean(axis=0)
+
     def predict(self, t: int) -> np.ndarray:
         label = self.model.transduce if hasattr(self.model, "transduce") else self.model.predict
         return np.asarray(label(self._stream[t].X))
@@ -65,7 +74,7 @@ class Contestant:
         if hasattr(self.model, "predict_proba"):
             own, lowest = np.asarray(self.model.predict_proba(self._stream[t].X)), 0.0
         elif hasattr(self.model, "decision_function"):
-            own, lowest = np.asarray(self.model.decision_function(self._stream[t].X)), -np.inf
+            own, lowest = scores_by_class(self.model, self._stream[t].X), -np.inf
             own = np.column_stack([-own, own]) if own.ndim == 1 else own
         else:
             return predicted[:, None] == self.classes
@@ -99,7 +108,29 @@ class TrainedOnce(Contestant):
         return np.full(len(self._stream[t].y), self._first)
 
 
+class Frozen(Contestant):
+    """A model that its owner has fitted. It only predicts."""
+
+    def __init__(self, learner: Any, stream: Stream, classes: np.ndarray):
+        super().__init__(learner, stream, classes)
+        own = np.asarray(getattr(learner, "classes_", classes)).tolist()
+        if not {*own} & {*classes.tolist()}:
+            raise ValueError(
+                f"The frozen model predicts {own[:5]}, but the stream's labels are "
+                f"{classes[:5].tolist()}. Give the stream the labels that the model knows."
+            )
+
+    def learn(self, t: int) -> None:
+        self.learned.append(t)
+
+    def batch_weights(self) -> np.ndarray:
+        return np.zeros(0)
+
+
 def enter(name: str, learner: Any, stream: Stream, classes: np.ndarray) -> Contestant:
+    last = learner[-1] if isinstance(learner, Pipeline) else learner
+    if isinstance(last, FrozenEstimator):
+        return Frozen(learner, stream, classes)
     if hasattr(learner, "partial_fit"):
         return Contestant(learner, stream, classes)
     if hasattr(learner, "fit") and hasattr(learner, "predict"):
@@ -112,7 +143,7 @@ def enter(name: str, learner: Any, stream: Stream, classes: np.ndarray) -> Conte
     )
 
 
-def as_matrices(stream: Stream, frozen_after: int = 0) -> Stream:
+def as_matrices(stream: Stream, frozen_after: int = 0, scale: bool = True) -> Stream:
     """Return the stream with matrices for its texts, or for its DataFrames if it has a schema.
 
     Scales and idf follow the earlier batches, or else stay those of the first ``frozen_after``.
@@ -124,11 +155,48 @@ def as_matrices(stream: Stream, frozen_after: int = 0) -> Stream:
     if frozen_after:  # the rest as one batch, which only the first can scale
         steps = np.unique([0, edges[min(frozen_after, len(stream))], edges[-1]])
     if isinstance(X, pd.DataFrame):
-        X = encode_table(X, stream.columns, steps)[0]
+        X = encode_table(X, stream.columns, steps, scale)[0]
     if is_text(X):
         X = hashed_ltc(X, steps)
     parts = zip(pairwise(edges), stream, strict=True)
     return Stream((X[a:b], y, labeled) for (a, b), (_, y, labeled) in parts)
+
+
+def _as_trained(model: Any, stream: Stream) -> Stream:
+    """Return the stream with the columns, texts or numbers that a fitted model was trained on."""
+    raw, names = stream._unencoded(), getattr(model, "feature_names_in_", None)
+    X = raw[0].X
+    if hasattr(model, "_reader_") or (isinstance(model, BatchLearner) and names is not None):
+        return raw  # it finds its columns itself
+    if isinstance(X, pd.DataFrame) and names is not None:
+        return Stream((schema.select(X, names), y, labeled) for X, y, labeled in raw)
+    takes_texts = (
+        not hasattr(model, "n_features_in_") and _wants(model, X, np.zeros(0)) != "numbers"
+    )
+    if takes_texts and (is_text(X) or schema.named(raw.columns, "text")):
+        return Stream((_texts(X, raw), y, labeled) for X, y, labeled in raw)
+    if raw is not stream or {*stream.columns.values()} - {"number"}:
+        raise ValueError(
+            "The frozen model does not name its columns, so it may not get those that it was "
+            "trained on. For the file's own numbers, pass read_stream(..., encode=False, "
+            "scale=False); to take these batches as they are, pass Stream(stream)."
+        )
+    if isinstance(X, pd.DataFrame) and _wants(model, X, np.zeros(0)) == "numbers":
+        return Stream((X.to_numpy(), y, labeled) for X, y, labeled in stream)
+    return stream
+
+
+def _first_step(learner: Any) -> Any:
+    """Return the part of a learner that sees X first."""
+    if isinstance(learner, FrozenEstimator):
+        return learner
+    if isinstance(learner, Pipeline):
+        return _first_step(learner.steps[0][1])
+    inner = getattr(learner, "encoder", None), getattr(learner, "estimator", None)
+    if hasattr(learner, "param_grid") or hasattr(learner, "param_distributions"):
+        return _first_step(learner.estimator)
+    firsts = (_first_step(part) for part in inner if part is not None)
+    return next((part for part in firsts if isinstance(part, FrozenEstimator)), learner)
 
 
 def _has_schema(stream: Stream) -> bool:
@@ -139,10 +207,7 @@ def _wants(learner: Any, X: Any, classes: np.ndarray) -> str:
     """Return "rows" if the learner takes batches as they are, or else "texts" or "numbers"."""
     if isinstance(learner, River):
         return learner.wants(X, classes)
-    if hasattr(learner, "param_grid") or hasattr(learner, "param_distributions"):
-        return _wants(learner.estimator, X, classes)
-    if isinstance(learner, Pipeline):
-        return _wants(learner.steps[0][1], X, classes)
+    learner = _first_step(learner)
     if isinstance(learner, ColumnTransformer | FunctionTransformer):
         return "rows"
     if not hasattr(learner, "__sklearn_tags__"):
@@ -163,94 +228,3 @@ def _texts(X: Any, stream: Stream) -> Any:
     ):
         raise ValueError("A learner begins with a text vectorizer, but the stream has no texts.")
     return schema.joined_texts(X[names])
-
-
-class River(BaseEstimator):
-    """Hands a copy of the model the rows of each batch, one at a time.
-
-    A model of two classes learns ``classes_[1]`` as True. With more, there is one for each class.
-    """
-
-    def __init__(self, model: Any):
-        self.model = model
-
-    def partial_fit(self, X: Any, y: np.ndarray, classes: np.ndarray) -> Self:
-        if not hasattr(self, "model_"):
-            self._start(np.asarray(classes))
-        names = dict(zip(self.classes_.tolist(), self._names_, strict=True))
-        for row, label in zip(self._rows(X), np.asarray(y).tolist(), strict=True):
-            self.model_.learn_one(row, names[label])
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        places = {name: place for place, name in enumerate(self._names_)}
-        # A model that cannot tell yet says None.
-        return self.classes_[[places.get(self.model_.predict_one(row), 0) for row in self._rows(X)]]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        try:
-            answers = [self.model_.predict_proba_one(row) for row in self._rows(X)]
-        except NotImplementedError:
-            return (self.predict(X)[:, None] == self.classes_).astype(float)
-        return np.array([[answer.get(name, 0.0) for name in self._names_] for answer in answers])
-
-    def wants(self, X: Any, classes: np.ndarray) -> str:
-        """Return "rows" if the model can take X as it is, or else "texts" or "numbers".
-
-        river's models do not say whether they take strings, so a copy tries a few rows.
-        """
-        first = _steps(self.model)[0]
-        if hasattr(first, "process_text"):
-            return "texts" if first.on is None else "rows"
-        if isinstance(X, pd.DataFrame):
-            strings = X.select_dtypes(exclude=["number", "bool", "datetime"]).columns
-            if strings.empty:
-                return "rows"
-            X = X.astype(dict.fromkeys(strings, object)).fillna(dict.fromkeys(strings, "blank"))
-        elif not is_text(X):
-            return "rows"
-        X = X[:_TRIAL_ROWS]
-        try:
-            River(self.model).partial_fit(X, np.resize(classes, len(X)), classes).predict(X)
-        except (TypeError, ValueError, AttributeError):
-            return "numbers"
-        return "rows"
-
-    def _start(self, classes: np.ndarray) -> None:
-        self.classes_, self._names_, self.model_ = classes, classes.tolist(), self.model.clone()
-        if self.model._multiclass:
-            return
-        if len(classes) > 2:
-            from river.multiclass import OneVsRestClassifier
-
-            self.model_ = OneVsRestClassifier(self.model_)
-        else:
-            self._names_ = [False, True][: len(classes)]
-
-    def _rows(self, X: Any) -> list[Any]:
-        if not is_text(X):
-            return as_dicts(X)
-        name = getattr(_steps(self.model)[0], "on", None)  # where a vectorizer looks for the text
-        return [text if name is None else {name: text} for text in X]
-
-
-def is_river_classifier(model: Any) -> bool:
-    return hasattr(model, "learn_one") and hasattr(_steps(model)[-1], "predict_proba_one")
-
-
-def as_dicts(X: Any) -> list[dict[Any, Any]]:
-    """Return each row by column name or number. In river, a blank is a feature that is left out."""
-    if isinstance(X, pd.DataFrame):
-        rows = zip(X.to_dict("records"), X.notna().to_numpy(), strict=True)
-        return [dict(compress(row.items(), given)) for row, given in rows]
-    if not sparse.issparse(X):
-        return [dict(enumerate(row)) for row in np.asarray(X).tolist()]
-    lists = X.tolil()
-    return [dict(zip(*row, strict=True)) for row in zip(lists.rows, lists.data, strict=True)]
-
-
-def _steps(model: Any) -> list[Any]:
-    """Return the steps of a pipeline, or else the model alone."""
-    if not isinstance(steps := getattr(model, "steps", None), dict):
-        return [model]
-    return [part for step in steps.values() for part in _steps(step)]

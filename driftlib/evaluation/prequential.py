@@ -37,7 +37,7 @@ def evaluate(
     Parameters
     ----------
     learners : dict of estimators by name, or one estimator
-        Each is cloned, and may be of three kinds.
+        Yours are never changed. Each starts afresh, unless it is frozen, and may be of four kinds.
 
         - Anything with ``partial_fit`` and ``predict``. One with ``transduce`` labels a batch with
           that, and one whose ``partial_fit`` takes ``X_unlabeled`` gets the unlabelled rows.
@@ -46,9 +46,12 @@ def evaluate(
         - Anything with only ``fit`` and ``predict``, which includes every scikit-learn Pipeline.
           It is trained once, on the first labelled batch or as many as bring two classes, so it
           shows what never retraining costs.
+        - A fitted model in ``sklearn.frozen.FrozenEstimator``. It learns nothing more, and gets the
+          stream's own texts, or values in the columns that it was trained on.
 
-        One that takes no texts gets ltc vectors in 65,536 hashed columns, and in place of the
-        DataFrames of ``read_stream`` or ``Stream.from_river``, matrices of standardised numbers.
+        Any other that takes no texts gets ltc vectors in 65,536 hashed columns, and in place of the
+        DataFrames of ``read_stream`` or ``Stream.from_river``, matrices. Their numbers are
+        standardised, except for a learner of counts such as ``MultinomialNB``.
     streams : Stream, list of streams, or dict of streams by name
         Streams with the same name are runs of one experiment.
     pos_label : optional
@@ -151,8 +154,7 @@ class _Run:
                     self.rows[name].append((t, y[known], predicted[known], scores[known]))
             if has_labels and (matters or to_the_end):
                 contestant.learn(arrived)
-                if matters and hasattr(contestant.model, "batch_weights_"):
-                    weights = np.atleast_2d(contestant.model.batch_weights_).mean(axis=0)
+                if matters and len(weights := contestant.batch_weights()):
                     kept = np.flatnonzero(weights)
                     batches = np.array(contestant.learned)[kept - len(weights)]
                     self.weights.append(

@@ -1,13 +1,13 @@
 """The paper's strategies around any scikit-learn classifier."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import ClassifierMixin, is_classifier
+from sklearn.base import is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -16,11 +16,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from driftlib._rows import schema
-from driftlib._rows.encoders import Encoder, Frames, indexable, stacked, take
+from driftlib._rows.containers import indexable
+from driftlib._rows.encoders import Encoder
+from driftlib._rows.scaler import FOR_DISTANCES
 from driftlib._rows.store import NewRows
 from driftlib._utils.cells import clean, listing
 from driftlib._utils.checks import check_integer
-from driftlib._utils.estimators import check_texts, is_text
+from driftlib._utils.estimators import Classifier, check_texts, is_text
+from driftlib._utils.inspection import scores_by_class, takes_counts
 from driftlib.learners.base import StrategyLearner
 from driftlib.learners.cross_validation import ValidatedHistory, wants_dense, without_blanks
 
@@ -31,7 +34,7 @@ class _Wrapper:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DriftAdapter(ClassifierMixin, StrategyLearner, _Wrapper):
+class DriftAdapter(Classifier, StrategyLearner, _Wrapper):
     """After each batch, let a strategy weight the past batches, and train any classifier on them.
 
     It is :class:`DriftSVM` with your classifier for the SVM. The ξα estimate exists only for SVMs,
@@ -74,7 +77,6 @@ class DriftAdapter(ClassifierMixin, StrategyLearner, _Wrapper):
     """
 
     n_folds: int = 5
-    _raw_: Any = field(init=False)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the label of each row."""
@@ -92,7 +94,7 @@ class DriftAdapter(ClassifierMixin, StrategyLearner, _Wrapper):
         """Return the estimator's scores. A class that the chosen rows lack scores lowest."""
         rows = self._rows(X)
         if not isinstance(self.estimator_, DummyClassifier):
-            scores = self.estimator_.decision_function(rows)
+            scores = scores_by_class(self.estimator_, rows)
             if len(self.estimator_.classes_) == len(self.classes_):
                 return scores
             scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
@@ -123,12 +125,15 @@ class DriftAdapter(ClassifierMixin, StrategyLearner, _Wrapper):
 
     def _refit(self, X: Any, order: np.ndarray) -> None:
         part = self._store_
-        if isinstance(self._encoder_, Raw):  # the learner keeps the rows as they came
-            parts = [self._raw_] if hasattr(self, "_raw_") else []
-            rows = self._raw_ = take(stacked([*parts, self._encoder_.rows(X)]), order)
+        if isinstance(self._encoder_, Raw):
+            rows = part.rows.raw
             if rows.ndim == 1:
                 part = without_blanks(part, part.rows.blank(len(rows)))
         else:
+            scaling: Any = {"usual": part.rows.usual and FOR_DISTANCES}
+            if takes_counts(self.estimator):
+                scaling = {"usual": None, "scaled": False}
+            self._store_ = part = replace(part, rows=replace(part.rows, key=b"", **scaling))
             rows = part.rows.vectors()
             # Most words are too rare to have a value. A matrix keeps its columns in their places.
             self._used_ = np.unique(rows.indices) if part.rows.words else slice(None)
@@ -142,10 +147,7 @@ class DriftAdapter(ClassifierMixin, StrategyLearner, _Wrapper):
 
     def _first_encoder(self, X: Any, labels: np.ndarray) -> Encoder:
         if not encodes_itself(self.estimator):
-            encoder = super()._first_encoder(X, labels)
-            if isinstance(encoder, Frames) and get_tags(self.estimator).input_tags.positive_only:
-                return replace(encoder, scaled=False)
-            return encoder
+            return super()._first_encoder(X, labels)
         if any(given is not None for given in (self.columns, self.vectorizer, self.encoder)):
             raise ValueError(
                 "The estimator does its own encoding; leave out columns, vectorizer and encoder."
@@ -190,7 +192,7 @@ def encodes_itself(estimator: Any) -> bool:
 
 @dataclass(frozen=True)
 class Raw(Encoder):
-    """The store learns only which rows are blank. The learner keeps the rows beside it."""
+    """Keeps the rows as they came, and notes only which are blank."""
 
     like: Any  # the first batch, cut to no rows
     telling: Any = None  # the places of a table's texts; a row without those is blank
@@ -222,9 +224,9 @@ class Raw(Encoder):
         return X
 
     def encode(self, learner: Any, X: Any) -> NewRows:
-        cells = pd.DataFrame(self.rows(X)).to_numpy(dtype=object)
+        cells = pd.DataFrame(rows := self.rows(X)).to_numpy(dtype=object)
         cells = cells[:, self.telling or slice(None)]
-        return NewRows.of_matrix([[float(any(map(clean, row)))] for row in cells])
+        return NewRows.of_matrix([[float(any(map(clean, row)))] for row in cells]).with_raw(rows)
 
 
 def _as_array(X: Any) -> np.ndarray:

@@ -2,32 +2,41 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from driftlib._rows.encoders import Encoder, first_encoder, indexable, n_rows, take
-from driftlib._rows.store import Examples, NewRows, Rows, Store
+from driftlib._rows.containers import indexable, n_rows, take
+from driftlib._rows.encoders import Encoder, first_encoder
+from driftlib._rows.store import Examples, NewRows, Store
 from driftlib._utils.checks import check_integer
 from driftlib._utils.estimators import (
     BinaryClassifier,
     all_or_nothing,
     check_labels,
+    check_same_order,
     check_weights,
     forget,
     merge_classes,
     signs_of,
 )
-from driftlib._utils.sharing import digest, shared
-from driftlib.learners.batches import check_batch, check_classes, first_judge, joined, rows_by_batch
-from driftlib.strategies import History, Strategy, resolve_strategy
+from driftlib.learners.batches import Name, check_classes, placed, rows_by_batch, rows_by_size
+from driftlib.learners.judge import as_judged
+from driftlib.learners.time_order import batches_in_time
+from driftlib.strategies import AdaptiveWindow, History, Strategy, resolve_strategy
+from driftlib.strategies.selection import PAPER_BATCHES
 from driftlib.text import LtcVectorizer
+
+_WINDOW_ROWS = 2000  # the least that the adaptive window remembers, however small its batches
 
 
 class ForgottenBatchWarning(UserWarning):
@@ -52,29 +61,39 @@ class BatchLearner(BaseEstimator):
         batches: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Start afresh, and learn batch after batch.
+        """Start afresh, and learn the rows as in time order.
+
+        Without ``batches`` or ``batch_size``, it cuts up to 20 batches of 50 or more rows. But rows
+        whose order means nothing form one batch: those that are sorted by class, and those on which
+        trial models err evenly from first to last, as they do on shuffled ones.
 
         Parameters
         ----------
         X : DataFrame, sequence of str, or matrix
         y : array of shape (n_rows,)
         batches : array of shape (n_rows,), optional
-            Each row's batch, as numbers, dates or names. Names such as "week 2" or "2024-03" go by
-            their numbers, and others in order of appearance. By default the rows are cut in order
-            by ``batch_size``. Without that too they form one batch, in which no change is sought.
+            Each row's batch, as numbers, dates, periods or names. Names such as "week 2" or
+            "2024-03" go by their numbers, and others in order of appearance.
         sample_weight : array of shape (n_rows,), optional
             Multiplies the cost of getting a row wrong; 0 leaves the row out.
         """
         forget(self)
+        check_same_order(X=X, y=y, batches=batches, sample_weight=sample_weight)
         X = indexable(X)
         if not n_rows(X):
             raise ValueError("X is empty; pass at least one text or row.")
         labels = check_labels(y, n_rows(X))
         weights = check_weights(sample_weight, len(labels))
-        for rows in rows_by_batch(len(labels), batches, self.batch_size):
+        if batches is not None:
+            groups = rows_by_batch(len(labels), batches)
+        elif self.batch_size is not None:
+            groups = rows_by_size(len(labels), self.batch_size)
+        else:
+            return self._partial_fit(X, labels, None, None, weights, may_cut=True)
+        for batch, rows in groups:
             if weights[rows].any():
-                part = X if len(rows) == len(labels) else take(X, rows)
-                self.partial_fit(part, labels[rows], sample_weight=weights[rows])
+                part = take(X, rows), labels[rows], None, batch, weights[rows]
+                self._partial_fit(*part, is_newest=True)
         return self
 
     def partial_fit(
@@ -83,7 +102,7 @@ class BatchLearner(BaseEstimator):
         y: ArrayLike,
         classes: ArrayLike | None = None,
         *,
-        batch: int | None = None,
+        batch: Any = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn one batch.
@@ -94,14 +113,21 @@ class BatchLearner(BaseEstimator):
         y : array of shape (n_rows,)
         classes : array, optional
             Labels that have yet to come.
-        batch : int, optional
-            The batch that the rows belong to, counted from 0; by default a new one. Late labels
-            join their own batch, or bring a warning if it is forgotten. Numbers may be skipped.
+        batch : number, date, period or name, optional
+            The batch that the rows belong to, as in ``fit``; by default a new one. Late labels join
+            their own batch, or bring a warning if it is forgotten. Attributes keep your numbers if
+            they are counts, which may skip up to 1,000; other batches they count from 0.
         sample_weight : array of shape (n_rows,), optional
             Multiplies the cost of getting a row wrong; 0 leaves the row out. In DriftClassifier's
             search for changes, all other rows count alike.
         """
         return self._partial_fit(X, y, classes, batch, sample_weight)
+
+    @property
+    def batch_sizes_(self) -> np.ndarray:
+        """How many rows it remembers of each batch, and so how ``fit(X, y)`` cut them."""
+        check_is_fitted(self)
+        return np.bincount(self._store_.batches)
 
     def takes_columns(self) -> bool:
         """Whether it encodes a DataFrame itself, and so has a use for ``columns``."""
@@ -118,12 +144,18 @@ class BatchLearner(BaseEstimator):
         X: Any,
         y: ArrayLike,
         classes: Any,
-        batch: int | None,
+        batch: Any,
         sample_weight: Any = None,
+        *,
+        is_newest: bool = False,
+        may_cut: bool = False,
+        number: int | None = None,
         serials: Any = 0,
         **more: Any,
     ) -> Self:
+        """Learn rows of the user's ``batch``, or of the batch whose ``number`` a command gives."""
         self._check_settings()
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
         before = dict(vars(self))
         X = self._as_read(X)
         if not n_rows(X):
@@ -143,12 +175,45 @@ class BatchLearner(BaseEstimator):
         rows = self._encoder_.encode(self, X)
         if known is None:
             self._store_: Store = Store.empty(self._encoder_.no_rows(rows), labels)
-        new = Examples(rows, labels, weights, check_batch(batch, self._store_.next_batch), serials)
-        if not self._learn_batch(new, X, **more):
+            self._batch_names_: dict[Name, int] = {}
+            if isinstance(X, pd.DataFrame):
+                self.n_features_in_ = X.shape[1]
+                if all(isinstance(name, str) for name in X.columns):  # scikit-learn's rule
+                    self.feature_names_in_ = np.array(X.columns, dtype=object)
+        number = self._number_of(batch, is_newest) if number is None else number
+        new = Examples(rows, labels, weights, number, serials)
+        if may_cut and (cut := batches_in_time(labels, partial(self._trial, new, X))).any():
+            store = self._store_.added(new._replace(batch=cut))
+            self._adopt(store, X, np.arange(len(labels)), store.numbers, 0)
+        elif not self._learn_batch(new, X, **more):
             self.__dict__.update(before)
-            message = f"Batch {new.batch} is already forgotten, so its late labels are not learned."
+            name = number if batch is None else batch
+            message = f"Batch {name} is already forgotten, so its late labels are not learned."
             warnings.warn(message, ForgottenBatchWarning, stacklevel=4)
         return self
+
+    def _trial(self, new: Examples, X: Any, trained: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        """Have a copy learn some of its first rows, and mark its errors on others."""
+        model, part = copy(self), self._store_.added(new).only(trained)
+        model._learn_batch(part.examples(0), take(X, trained))
+        return model.predict(take(X, tested)) != new.labels[tested]
+
+    def _number_of(self, batch: Any, is_newest: bool) -> int:
+        n_batches = self._store_.next_batch
+        number, self._batch_names_, pushes = placed(batch, self._batch_names_, n_batches, is_newest)
+        if pushes:
+            self._renumber(np.arange(n_batches) + (np.arange(n_batches) >= number))
+        return number
+
+    def _renumber(self, numbers: np.ndarray) -> None:
+        """Call batch b ``numbers[b]``, to make room for a late one that is about to be learned."""
+        self._store_ = replace(self._store_, batches=numbers[self._store_.batches])
+
+    def _remember(self, store: Store, X: Any) -> None:
+        """Take a store that has got the rows X. An encoder has seen the first ones already."""
+        if X is not None and len(self._store_.labels):
+            self._encoder_, store = self._encoder_.refitted(self, store, X)
+        self._store_ = store
 
     def _amend(
         self,
@@ -166,6 +231,7 @@ class BatchLearner(BaseEstimator):
         """
         old = self._store_
         store = replace(old, labels=labels, batches=numbers[old.batches])
+        self._batch_names_ = {name: int(numbers[at]) for name, at in self._batch_names_.items()}
         since = min([*store.batches[labels != old.labels], *batches, store.batches[-1]])
         order = np.argsort(np.append(store.batches, batches), kind="stable")
         if len(y):
@@ -181,7 +247,8 @@ class BatchLearner(BaseEstimator):
         wider = sparse.csr_matrix((old.data, old.indices, old.indptr), (old.shape[0], width))
         self.n_features_in_, order = width, np.arange(old.shape[0])
         numbers = np.arange(store.next_batch)
-        self._adopt(replace(store, rows=Rows(wider)), [], order, numbers, numbers[-1])
+        store = replace(store, rows=replace(store.rows, numbers=wider, key=b""))
+        self._adopt(store, [], order, numbers, numbers[-1])
 
     def _adopt(
         self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
@@ -214,30 +281,38 @@ class StrategyLearner(BatchLearner):
 
     strategy: str | Strategy = "adaptive_window"
     _: KW_ONLY
-    max_batches: int | None = None
+    max_batches: int | str | None = "auto"
     batch_weights_: np.ndarray = field(init=False)
 
     def _learn_batch(self, new: Examples, X: Any, unlabeled: Examples | None = None) -> bool:
-        if self.max_batches is not None:
-            check_integer("max_batches", self.max_batches, minimum=1)
         store = self._store_
-        oldest = np.union1d(store.numbers, new.batch)[-(self.max_batches or 0) :][0]
+        oldest = self._oldest(np.append(store.batches, [new.batch] * new.rows.size))
         if new.batch < oldest:
             return False
         order = np.argsort(np.append(store.batches, [new.batch] * new.rows.size), kind="stable")
         store = store.added(new)
         order = order[store.batches >= oldest]
         store = store.added(unlabeled) if unlabeled else store
-        self._store_ = store.only(store.batches >= oldest)
+        self._remember(store.only(store.batches >= oldest), X)
         self._refit(X, order)
         return True
 
     def _adopt(
         self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
     ) -> None:
-        kept = store.batches >= store.numbers[-(self.max_batches or 0) :][0]
+        kept = store.batches >= self._oldest(store.batches)
         self._store_ = store.only(kept)
         self._refit(X, order[kept])
+
+    def _oldest(self, batches: np.ndarray) -> int:
+        """Return the oldest batch to remember, given the batch of each row."""
+        numbers = np.unique(batches)
+        if self.max_batches == "auto" and type(resolve_strategy(self.strategy)) is AdaptiveWindow:
+            return min(numbers[-PAPER_BATCHES:][0], np.sort(batches)[-_WINDOW_ROWS:][0])
+        if self.max_batches in ("auto", None):
+            return numbers[0]
+        check_integer("max_batches", self.max_batches, minimum=1)
+        return numbers[-int(self.max_batches or 0) :][0]
 
     def _refit(self, X: Any, order: np.ndarray) -> None:
         """Fit to the store. ``order`` picks its rows from the earlier ones followed by X's."""
@@ -250,13 +325,10 @@ class StrategyLearner(BatchLearner):
 
         Return its weight for every batch so far, which is 0 for one without such rows, and its fit.
         """
-        # Whether a batch is odd depends on all its rows: one cluster's share often has one class.
-        store = self._store_
-        first = shared(("judge", store.key, digest(store.labels)), lambda: first_judge(store))
-        seen = joined(part, first)
+        seen = as_judged(part, self._store_, history_of)
         history = history_of(seen)
         fit = history.fit(resolve_strategy(self.strategy).weights(history))
-        weights = np.zeros(store.next_batch)
+        weights = np.zeros(self._store_.next_batch)
         weights[part.batches] = np.repeat(fit.weights, seen.sizes)
         return weights, fit
 

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from driftlib._rows.encoders import take
+from driftlib._rows.containers import take
 from driftlib._rows.store import Store
 from driftlib._utils.estimators import signs_of
 from driftlib.strategies import Fit, History

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from driftlib._rows.encoders import n_rows
+from driftlib._rows.containers import n_rows
 from driftlib._rows.store import Rows
 from driftlib._utils.checks import check_choice, check_integer, check_number
 from driftlib._utils.sharing import shared
@@ -98,6 +98,10 @@ class TopicDriftSVM(SVMLearner):
         check_integer("random_state", self.random_state, minimum=0)
         if self.shift_threshold is not None:
             check_number("shift_threshold", self.shift_threshold, minimum=0)
+
+    def _renumber(self, numbers: np.ndarray) -> None:
+        super()._renumber(numbers)
+        self.clustered_at_: np.ndarray = numbers[self.clustered_at_]
 
     def _refit(self, X: Any, order: np.ndarray) -> None:
         earlier = getattr(self, "_clusters_", np.zeros(0, dtype=int))

@@ -76,7 +76,7 @@ class TransductiveDriftSVM(SVMLearner):
         classes: ArrayLike | None = None,
         *,
         X_unlabeled: Any = None,
-        batch: int | None = None,
+        batch: Any = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn one batch: one or more labelled texts or rows X, and any without a label."""

@@ -10,7 +10,7 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from driftlib._rows import encoders
-from driftlib._rows.encoders import n_rows, take
+from driftlib._rows.containers import n_rows, take
 from driftlib._rows.schema import joined_texts
 from driftlib._utils.output import replace_file
 from driftlib.learners.base import BatchLearner

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from driftlib._rows.encoders import n_rows, take
+from driftlib._rows.containers import n_rows, take
 from driftlib._rows.schema import missing
 from driftlib._rows.store import NewRows, Rows
 from driftlib._utils.cells import clean, listing, quoted

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from driftlib._rows.encoders import stacked, take
+from driftlib._rows.containers import stacked, take
 from driftlib._utils.cells import clean, counted, listing, quoted
 from driftlib._utils.checks import check_choice
 from driftlib._utils.progress import progress_bar
@@ -314,7 +314,9 @@ def _learn(
         at = np.flatnonzero(batches == batch)
         if batch >= tested_from and batch > batches[0]:
             saved.monitor.note(saved.answers(take(X, at)) != rows.y[at])
-        model._partial_fit(take(X, at), rows.y[at], classes, batch, serials=serials[at])
+        model._partial_fit(
+            take(X, at), rows.y[at], classes, None, number=int(batch), serials=serials[at]
+        )
 
 
 def _count(batches: np.ndarray) -> str:

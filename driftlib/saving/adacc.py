@@ -1,8 +1,11 @@
 """The record of ADACC. Its rings are unrolled, so every sequence is stored oldest first."""
 
 import numpy as np
+from scipy import sparse
 
+from driftlib._rows.scaler import Rescaler
 from driftlib.adacc import ADACC
+from driftlib.adacc.scaling import Scaling
 from driftlib.adacc.state import CHECK, KEPT_CHECKS, State, resolve
 from driftlib.saving import fields
 from driftlib.saving.fields import Record, numbers, require
@@ -36,6 +39,7 @@ def write(model: ADACC) -> Record:
             "rows": fields.write_rows(state.recent_rows(recent)),
             "has_first_label": state.recent.signs[recent] > 0,
         },
+        "scaling": _write_scaling(model._scaling),
         "errors_since_check": state.errors_since_check,
         "label_noise": state.noise,
         "checks": dict(zip(CHECK, checks.T, strict=True)),
@@ -47,6 +51,7 @@ def read(model: ADACC, record: Record) -> None:
     model._settings = settings = resolve(record["settings"])
     model._first_label = np.asarray(model.classes_[record["first_label"]]).item()
     model._learners = None
+    model._scaling = _read_scaling(record.get("scaling"), model.n_features_in_)
     candidates, snapshots = record["candidates"], record["snapshots"]
     weights = numbers(candidates["weights"], None, model.n_features_in_ + 1)
     mistakes = numbers(candidates["mistakes"], len(weights), settings.evaluation_window)
@@ -76,3 +81,19 @@ def read(model: ADACC, record: Record) -> None:
     require(n_others in (0, 1) and np.isin(mistakes, (0, 1)).all(), "the candidates")
     require(0 <= state.births.min() <= state.births.max() <= state.time < 2**44, "the times")
     require(0 <= state.seed < 2**62, "the seed")
+
+
+def _write_scaling(scaling: Scaling) -> Record:
+    rows = fields.write_rows(sparse.csr_matrix(scaling.period())) if scaling.rows else None
+    return {
+        "rescaler": fields.write_rescaler(scaling.rescaler),
+        "rows": rows,
+        "clips": scaling.clips,
+    }
+
+
+def _read_scaling(record: Record | None, width: int) -> Scaling:
+    if record is None:
+        return Scaling(Rescaler.none(), clips=False)
+    rows = (fields.read_rows(record["rows"], width),) if record["rows"] else ()
+    return Scaling(fields.read_rescaler(record["rescaler"], width), rows, bool(record["clips"]))

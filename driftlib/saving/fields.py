@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from driftlib._rows.scaler import Rescaler, Scaler
 from driftlib.strategies import STRATEGIES
 from driftlib.text import LtcVectorizer
 
@@ -68,6 +69,19 @@ def read_rows(field: Record, width: int, blanks: bool = False) -> sparse.csr_mat
     X = sparse.csr_matrix((field["values"], field["columns"], field["row_starts"]), shape=shape)
     X.check_format(full_check=True)
     return X
+
+
+def write_rescaler(rescaler: Rescaler) -> Record:
+    return {"columns": rescaler.columns, **rescaler.scaler._asdict()}
+
+
+def read_rescaler(field: Record | None, width: int) -> Rescaler:
+    if field is None:
+        return Rescaler.none()
+    columns = numbers(field["columns"], None, dtype=np.int64)
+    scaler = Scaler(numbers(field["centre"], len(columns)), numbers(field["scale"], len(columns)))
+    require(((columns >= 0) & (columns < width) & (scaler.scale > 0)).all(), "the scales")
+    return Rescaler(columns, scaler)
 
 
 def read_words(field: Any) -> dict[str, int]:

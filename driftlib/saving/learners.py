@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from driftlib._rows.encoders import Encoder, Frames, Matrix, Texts, Transformed
+from driftlib._rows.scaler import FOR_SVM
 from driftlib._rows.schema import KINDS
 from driftlib._rows.store import Rows, Store
 from driftlib.learners.base import BatchLearner, SVMLearner
@@ -29,7 +30,8 @@ def read_vectorizer(model: LtcVectorizer, record: Record) -> None:
 
 
 def write_learner(model: BatchLearner) -> Record:
-    own = {"encoder": _write_encoder(model._encoder_), "store": _write_store(model._store_)}
+    own: Record = {"encoder": _write_encoder(model._encoder_), "store": _write_store(model._store_)}
+    own["batch_names"] = [[*name, number] for name, number in model._batch_names_.items()]
     return fields.write_inputs(model) | own
 
 
@@ -38,6 +40,9 @@ def read_learner(model: BatchLearner, record: Record) -> None:
     model._encoder_ = encoder = _read_encoder(record["encoder"])
     model._store_ = store = _read_store(record["store"], _n_numbers(encoder, record))
     require(np.isin(store.labels, model.classes_).all(), "the labels")
+    names = {(kind, value): int(number) for kind, value, number in record.get("batch_names", [])}
+    require(all(0 <= number < store.next_batch for number in names.values()), "the batches' names")
+    model._batch_names_ = names
     if isinstance(encoder, Frames):
         require(store.rows.categories or not encoder.named("category", "blank"), "the categories")
         require(store.rows.words or not encoder.named("text", "blank"), "the words")
@@ -98,6 +103,7 @@ def _write_store(store: Store) -> Record:
         "words": counted(rows.words),
         "min_count": rows.min_count,
         "scaled": rows.scaled,
+        "rescales": rows.usual is not None,
         "labels": fields.write_labels(store.labels),
         "weights": store.weights,
         "batches": store.batches,
@@ -125,7 +131,8 @@ def _read_store(record: Record, n_numbers: int | None) -> Store:
     )
     require(record["words"] if matrix is None else matrix.shape[0] == len(labels), "the rows")
     counts = counted(record["categories"]), counted(record["words"])
-    rows = Rows(matrix, *counts, int(record["min_count"]), bool(record["scaled"]))
+    scaling = bool(record["scaled"]), FOR_SVM if record.get("rescales") else None
+    rows = Rows(matrix, *counts, int(record["min_count"]), *scaling)
     serials = numbers(record.get("serials", np.zeros(len(labels))), len(labels), dtype=np.int64)
     return Store(rows, labels, weights, batches, serials)
 
@@ -136,6 +143,7 @@ def write_weighted(model: WeightedSVM) -> Record:
         record["chosen_labels"] = fields.write_labels(model.transduction_)
     return record | {
         "rows": fields.write_rows(model._rows),
+        "rescaler": fields.write_rescaler(model._rescaler),
         "positive": solution.y > 0,
         "costs": solution.upper,
         "alpha": solution.alpha,
@@ -159,6 +167,7 @@ def read_weighted(model: WeightedSVM, record: Record) -> None:
         intercept=float(record["intercept"]),
         scores=numbers(record["scores"], n_rows),
     )
+    model._rescaler = fields.read_rescaler(record.get("rescaler"), n_columns)
     model._adopt(rows, solution)
     if isinstance(model, TransductiveSVM):
         model.transduction_ = fields.read_labels(record["chosen_labels"])

@@ -7,6 +7,8 @@ import numpy as np
 from driftlib._utils.checks import check_integer, check_number
 from driftlib.strategies.base import History, Strategy, best_of
 
+PAPER_BATCHES = 20
+
 
 class FullMemory(Strategy):
     """Keep every batch."""
@@ -38,17 +40,21 @@ class AdaptiveWindow(Strategy):
 
     Parameters
     ----------
-    growth : float
-        Each window that is tried is at least this many times as long as the one before. 1 tries
-        them all, as the paper does. For long histories, 2 tries 1, 2, 4, 8, … and all batches.
+    growth : float, optional
+        Each window that is tried is at least this many times as long as the one before: 2 tries 1,
+        2, 4, 8, … and all batches, and 1 tries every window, as the paper does. By default it tries
+        every window of the paper's 20 batches, and about as many of a longer history.
     """
 
-    def __init__(self, growth: float = 1.0):
+    def __init__(self, growth: float | None = None):
         self.growth = growth
 
     def weights(self, history: History) -> np.ndarray:
-        check_number("growth", self.growth, minimum=1)
-        sizes = window_lengths(len(history), self.growth)
+        growth = self.growth
+        if growth is None:
+            growth = 1 if len(history) <= PAPER_BATCHES else len(history) ** (1 / PAPER_BATCHES)
+        check_number("growth", growth, minimum=1)
+        sizes = window_lengths(len(history), growth)
         return best_of((history.ages < size for size in sizes), history)
 
 

@@ -12,7 +12,7 @@ from sklearn.feature_extraction import DictVectorizer
 
 from driftlib._rows.schema import is_prose
 from driftlib._utils.checks import check_integer, check_number
-from driftlib._utils.estimators import as_labels
+from driftlib._utils.estimators import as_labels, check_same_order
 
 _MOST_UNCOUNTED_ROWS = 1_000_000  # a plain iterator does not say whether it ends
 _KINDS = {"float64": "number", "category": "category", "object": "text"}
@@ -68,6 +68,7 @@ class Stream(Sequence[Batch]):
         self._batches = [_checked_batch(*batch) for batch in batches]
         self.changes = tuple(int(change) for change in changes)
         self.name, self.columns = name, columns or {}
+        self._raw: list[Any] = []  # each batch's X before read_stream encoded it
 
     @classmethod
     def from_arrays(
@@ -142,14 +143,24 @@ class Stream(Sequence[Batch]):
             told = np.zeros(len(y), dtype=bool)
             told[rows[: max(1, round(share * len(rows)))]] = True
             batches.append((X, y, told))
-        return Stream(batches, self.changes, self.name, self.columns)
+        return self._with(batches, self.changes, self._raw)
+
+    def _unencoded(self) -> "Stream":
+        """Return the stream with the file's own values."""
+        batches = [(X, *batch[1:]) for X, batch in zip(self._raw, self, strict=False)]
+        return self._with(batches, self.changes, []) if batches else self
+
+    def _with(self, batches: Iterable[tuple], changes: Iterable[int], raw: list[Any]) -> "Stream":
+        stream = Stream(batches, changes, self.name, self.columns)
+        stream._raw = raw
+        return stream
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
             return self._batches[index]
         kept = range(len(self))[index]
         changes = [kept.index(change) for change in self.changes if change in kept[1:]]
-        return Stream(self._batches[index], changes, self.name, self.columns)
+        return self._with(self._batches[index], changes, self._raw[index])
 
     def __iter__(self) -> Iterator[Batch]:
         return iter(self._batches)
@@ -165,6 +176,7 @@ class Stream(Sequence[Batch]):
 def _checked_batch(X: Any, y: ArrayLike, labeled: ArrayLike | None = None) -> Batch:
     if isinstance(X, str):
         raise ValueError("X is one string; pass a list of texts.")
+    check_same_order(X=X, y=y, labeled=labeled)
     if sparse.issparse(X):
         X = sparse.csr_matrix(X)
     elif hasattr(X, "to_pandas"):  # polars and Arrow, which iterate over columns

@@ -92,7 +92,7 @@ def solve(
             return solution
         attempts.append(solution)
     warnings.warn(
-        "The SVM solver stopped short of the optimum. Scale the columns, or lower C.",
+        "The SVM solver stopped short of the optimum; lower C.",
         ConvergenceWarning,
         stacklevel=2,
     )

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from driftlib._rows.scaler import clip_outliers
 from driftlib._utils.checks import check_number
 from driftlib._utils.estimators import all_or_nothing, check_matrix
 from driftlib.svm.dual import Solution, solve
@@ -74,7 +75,8 @@ class TransductiveSVM(WeightedSVM):
         plain, n_labeled = self._solution, len(self.alpha_)
         if has_rows(X_unlabeled):
             extra = sparse.csr_matrix(check_matrix(self, X_unlabeled, reset=False))
-            gram = Gram(sparse.vstack([self._rows, extra]))
+            rows = sparse.vstack([self._rows, self._rescaler.transform(extra)], "csr")
+            gram = Gram(clip_outliers(rows, rows))
             free = np.arange(gram.n_rows) >= n_labeled
             signs, upper = (np.pad(part, (0, free.sum())) for part in (plain.y, plain.upper))
             solution = solve_transductive(gram, signs, upper, free, self.C, cost, self.solver)
@@ -137,7 +139,7 @@ def switch_labels(
             y[swapped] *= -1
         else:
             warnings.warn(
-                "Labels were still swapping at the limit of rounds. Scale the columns, or lower C.",
+                "Labels were still swapping at the limit of rounds; lower C.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

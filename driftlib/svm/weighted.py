@@ -5,14 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from driftlib._rows.scaler import Rescaler, clip_outliers
 from driftlib._utils.checks import check_number
 from driftlib._utils.estimators import (
     BinaryClassifier,
     all_or_nothing,
     check_labels,
     check_matrix,
+    check_same_order,
     check_weights,
     merge_classes,
     signs_of,
@@ -30,6 +33,9 @@ class WeightedSVM(BinaryClassifier):
 
     The intercept is not penalised. A weight of 0, or of less than 1e-8 of the largest, is the same
     as leaving the row out. Trained on one class, it predicts that class.
+
+    A wild value is clipped for training. If any column's size is outside 0.1 to 100, the problem is
+    solved for standardised columns; ``coef_`` and ``intercept_`` still apply to X as it is.
 
     Parameters
     ----------
@@ -67,9 +73,12 @@ class WeightedSVM(BinaryClassifier):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Solve the dual for the dense or sparse rows X."""
         check_settings(self.C, self.solver)
-        gram = Gram(check_matrix(self, X, reset=True))
-        labels = check_labels(y, gram.n_rows)
-        weights = check_weights(sample_weight, gram.n_rows)
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
+        rows = sparse.csr_matrix(check_matrix(self, X, reset=True))
+        labels = check_labels(y, rows.shape[0])
+        weights = check_weights(sample_weight, len(labels))
+        self._rescaler = Rescaler.of(used := rows[weights > 0])
+        gram = Gram(self._rescaler.transform(clip_outliers(rows, used)))
         self.classes_ = merge_classes(labels)
         signs = signs_of(labels, self.classes_)
         solution = solve(
@@ -82,7 +91,8 @@ class WeightedSVM(BinaryClassifier):
         self._rows, self._solution = X, solution  # the estimates need both
         self.alpha_, self.slack_ = solution.alpha, solution.slack
         self.support_ = np.flatnonzero(solution.support)
-        self.coef_, self.intercept_ = solution.coef[None, :], np.array([solution.intercept])
+        weights = self._rescaler.in_own_units(np.append(solution.coef, solution.intercept))
+        self.coef_, self.intercept_ = weights[None, :-1], weights[-1:]
         self.objective_ = solution.objective
 
     def decision_function(self, X: Any) -> np.ndarray:

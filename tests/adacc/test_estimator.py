@@ -184,19 +184,6 @@ def test_it_works_in_rivers_progressive_validation(new):
     assert score == pytest.approx((new().prequential(X[:400], labels) == labels).mean())
 
 
-@pytest.mark.parametrize(
-    ("scale", "shift", "message"),
-    [(1, [0, 1.7e9], "Column 1 .* 1e9"), (1e-6, 0, "Column 0 .* 1e-6"), ([1, 1e-6], 0, "Column 1")],
-)
-@pytest.mark.parametrize("preset", ["paper", "strong"])
-def test_a_scale_that_defeats_the_learners_brings_a_warning(preset, scale, shift, message):
-    X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
-    with pytest.warns(UserWarning, match=f"{message}.*scale"):
-        ADACC(preset).fit(X * scale + shift, X[:, 1] > 0)
-    with warnings.catch_warnings(action="error"):
-        ADACC(preset).fit(10 * X, X[:, 1] > 0)
-
-
 @pytest.mark.parametrize("residue", [1.4e-17, 2e-7, np.repeat([1e-15, -5e-16], 50)])
 def test_a_standardised_constant_column_brings_no_warning(residue):
     x = np.random.default_rng(0).uniform(-1, 1, 100)

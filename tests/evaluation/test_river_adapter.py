@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from driftlib import evaluate
@@ -126,3 +127,19 @@ rows = [({"x": n % 2 + n / 100}, n % 2) for n in range(20)]
 print(evaluate(GaussianNB(), Stream.from_river(rows, 10)).batches["size"].item())
 """
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"10"
+
+
+@pytest.mark.parametrize("on", [None, "text"])
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_vectorizer_inside_a_wrapper_gets_its_texts(on, as_table):
+    from river import drift, ensemble, feature_extraction, imblearn, naive_bayes
+
+    model = feature_extraction.BagOfWords(on=on) | naive_bayes.MultinomialNB()
+    wrapped = {
+        "retrained": drift.DriftRetrainingClassifier(model),
+        "bagged": ensemble.BaggingClassifier(model, 2, seed=0),
+        "sampled": imblearn.RandomOverSampler(model, {0: 0.5, 1: 0.5}, seed=0),
+    }
+    texts = ["claim prize", "agenda review"] * 50
+    X = pd.DataFrame({"text": texts}) if as_table else texts
+    assert evaluate(wrapped, Stream.from_arrays(X, [0, 1] * 50, 25)).summary()["error"].max() == 0

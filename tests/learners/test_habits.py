@@ -5,12 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
@@ -112,25 +112,65 @@ def test_batches_and_classes_are_not_taken_for_weights(model):
 
 
 @all_learners
-def test_an_encoder_is_fitted_once_to_the_first_batch(model):
+def test_an_encoder_is_fitted_to_the_remembered_rows(model):
     X, y = rows(120)
     X[40:] = 3 * X[40:] + [0, 5, 5]
-    encoder, first = StandardScaler(), StandardScaler().fit(X[:40])
+    encoder = StandardScaler()
     ours = having(model, encoder=encoder, batch_size=40).fit(X, y)
-    by_hand = having(model, batch_size=40).fit(first.transform(X), y)
-    np.testing.assert_array_equal(
-        ours.decision_function(X), by_hand.decision_function(first.transform(X))
-    )
-    assert not hasattr(encoder, "mean_")
+    np.testing.assert_allclose(ours._encoder_.transformer.mean_, X.mean(axis=0))
+    np.testing.assert_allclose(ours._store_.rows.numbers.toarray(), clone(encoder).fit_transform(X))
+    assert ours.score(X, y) > 0.95 and not hasattr(encoder, "mean_")
+
+
+FIRST, LATER, LABELS = ["oil", "corn"] * 10, ["zebra", "yak"] * 10, [1, 0] * 10
+
+
+@all_learners
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        TfidfVectorizer(),
+        LtcVectorizer(),
+        make_pipeline(TfidfVectorizer(), SelectKBest(chi2, k="all")),
+        make_union(HashingVectorizer(n_features=1), TfidfVectorizer()),
+    ],
+    ids=lambda encoder: type(encoder).__name__,
+)
+def test_an_encoder_learns_later_words(model, encoder):
+    model = having(model, encoder=encoder).partial_fit(FIRST, LABELS)
+    model = pickle.loads(pickle.dumps(model)).partial_fit(pd.Series(LATER), LABELS)
+    assert model.score(LATER, LABELS) == 1
 
 
 @main_learners
-@pytest.mark.parametrize(("wrap", "accuracy"), [(FrozenEstimator, 1), (clone, 0.5)])
-def test_a_frozen_encoder_keeps_the_words_that_it_had(model, wrap, accuracy):
-    first, later, y = ["oil", "corn"] * 10, ["zebra", "yak"] * 10, [1, 0] * 10
-    encoder = wrap(TfidfVectorizer().fit(first + later))
-    model = having(model, encoder=encoder, batch_size=20).fit(first + later, y + y)
-    assert model.score(later, y) == pickle.loads(pickle.dumps(model)).score(later, y) == accuracy
+def test_an_encoder_learns_later_categories_late_rows_included(model):
+    model = having(model, encoder=OneHotEncoder(handle_unknown="ignore"))
+    model.partial_fit(pd.DataFrame({"team": FIRST}), LABELS, batch=1)
+    model.partial_fit(later := pd.DataFrame({"team": LATER}), LABELS, batch=0)
+    assert model.score(later, LABELS) == 1
+
+
+@main_learners
+def test_a_frozen_encoder_stays_as_it_is(model):
+    encoder = FrozenEstimator(TfidfVectorizer().fit(FIRST))
+    model = having(model, encoder=encoder, batch_size=20).fit(FIRST + LATER, LABELS * 2)
+    assert [*encoder.vocabulary_] == ["oil", "corn"] and model.score(LATER, LABELS) == 0.5
+
+
+class Embedding(TransformerMixin, BaseEstimator):
+    n_read = 0
+
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        Embedding.n_read += len(X)
+        return X
+
+
+def test_an_encoder_that_learns_nothing_does_not_read_the_past_again():
+    DriftClassifier(encoder=Embedding(), batch_size=40).fit(*rows(800))
+    assert Embedding.n_read <= 3 * 800
 
 
 def test_an_encoder_gets_columns_by_name_and_lends_its_names_to_explain():
@@ -191,27 +231,6 @@ def test_an_ordered_categorical_gives_the_order_of_batches(model):
     assert_same_scores(
         clone(model).fit(X, y, batches=months), having(model, batch_size=40).fit(X, y), X
     )
-
-
-@all_learners
-def test_a_pipeline_adapts_with_batch_size(model):
-    X, y = rows(360, flip_at=200)
-    adapting, remembering = (
-        make_pipeline(StandardScaler(), having(model, batch_size=size)).fit(X[:300], y[:300])
-        for size in (50, None)
-    )
-    assert adapting.score(X[300:], y[300:]) > 0.95
-    assert remembering.score(X[300:], y[300:]) < 0.3
-
-
-@main_learners
-def test_a_search_over_time_finds_that_adapting_pays(model):
-    X, y = rows(400, flip_at=250)
-    folds = TimeSeriesSplit(2, test_size=50)
-    search = GridSearchCV(model, {"batch_size": [None, 50]}, cv=folds, error_score="raise")
-    remembering, adapting = search.fit(X, y).cv_results_["mean_test_score"]
-    assert remembering < 0.3 and adapting > 0.95
-    np.testing.assert_allclose(search.best_estimator_.batch_weights_, [0] * 5 + [1] * 3, atol=0.1)
 
 
 @pytest.mark.parametrize(

@@ -110,10 +110,3 @@ def test_labels_for_a_forgotten_batch_add_no_class():
     with pytest.warns(ForgottenBatchWarning):
         model.partial_fit(np.eye(3), [0, 1, 2], batch=4)
     assert len(model.classes_) == 2
-
-
-@pytest.mark.parametrize("model", [DriftClassifier(), DriftSVM()], ids=name)
-@pytest.mark.parametrize("batch", [-1, 1.5, "monday", 20240101])
-def test_a_batch_is_a_count(model, batch):
-    with pytest.raises(ValueError, match="whole number|count from 0"):
-        clone(model).partial_fit(*flipping(0), batch=batch)

@@ -131,9 +131,9 @@ def test_a_missing_column_is_named(model):
 
 
 @main_learners
-def test_a_column_that_comes_later_is_named(model):
+def test_a_column_that_comes_later_is_refused(model):
     model, X = trained(model, RULES["text"], [tickets(0)]), tickets(1).assign(country="fr")
-    with pytest.warns(UserWarning, match="Not learned.*'country'"):
+    with pytest.raises(ValueError, match="first batch had no column 'country'"):
         model.partial_fit(X, RULES["text"](X))
 
 

@@ -19,6 +19,7 @@ from sklearn.linear_model import SGDClassifier
 
 import driftlib
 from driftlib import ADACC, DriftClassifier, DriftSVM, LtcVectorizer, load, save
+from driftlib.adacc.scaling import Scaling
 from driftlib.saving import container
 from driftlib.strategies import STRATEGIES, FixedWindow, GlobalWeights
 
@@ -99,6 +100,8 @@ def answers(model, name):
 
 def assert_same(one, other):
     """Compare two objects all the way down, so that a newly added attribute cannot be missed."""
+    if isinstance(one, Scaling) and one.rows:  # a file has the rows in one piece
+        one, other = (it._replace(rows=sparse.csr_matrix(it.period())) for it in (one, other))
     if sparse.issparse(one):
         one, other = one.toarray(), other.toarray()
     if isinstance(one, np.ndarray):

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax, softmax
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from driftlib._rows.store import Examples, Store
 from driftlib._utils.checks import check_integer
+from driftlib._utils.estimators import Classifier
 from driftlib.learners.base import BatchLearner
 from driftlib.learners.drift_classifier import design
 from driftlib.learners.drift_classifier.changes import Change, largest, origin, revised
@@ -30,7 +30,7 @@ _UNSEEN_SCORE = -1000.0  # finite, yet a probability of exactly 0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DriftClassifier(ClassifierMixin, BatchLearner):
+class DriftClassifier(Classifier, BatchLearner):
     """A classifier of drifting texts, numbers or tables, with nothing to tune.
 
     It cuts the past into segments of one concept each, and measures how the concepts are related.
@@ -207,14 +207,14 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             known = Known.of(store, vectors.points).last(len(alike))
             self._local_ = LocalVoters.fit(known, alike, seed=int(batches[-1]))
 
-    def _learn_batch(self, new: Examples, X: Any) -> bool:
+    def _learn_batch(self, new: Examples, X: Any, room: int = 0) -> bool:
         past, store = self._store_, self._store_.added(new)
         if not len(past.labels):
             self._start(store)
             return True
 
-        place = past.place(new.batch)
-        keep, spared = worth_keeping(store, self._starts_, self.max_rows, self._features_.is_text)
+        place, room = past.place(new.batch), max(room, self.max_rows)
+        keep, spared = worth_keeping(store, self._starts_, room, self._features_.is_text)
         if new.batch < self._starts_[0] or not (keep & ~spared)[place:][: new.rows.size].any():
             return False
 
@@ -234,7 +234,8 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             losses[judged] = self._judge(fresh, judged, truth[judged], weights[judged])
 
         n_changes = len(self.changes_)
-        self._store_, self._losses_ = store.only(keep), joined(self._losses_, losses)
+        self._remember(store.only(keep), X)
+        self._losses_ = joined(self._losses_, losses)
         self._left_out_ = joined(self._left_out_, np.zeros(new.rows.size, bool)) | spared[keep]
         if self._alphas_ is not None:
             self._alphas_ = joined(self._alphas_, np.zeros((new.rows.size, 1, 1)))
@@ -252,7 +253,8 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
         self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
     ) -> None:
         # The latest batches were judged by a model that lacked the amendment, so they come again.
-        if len(store.labels) < self.max_rows and len(store.numbers) <= design.RELEARNED_BATCHES:
+        room = self.max_rows if len(self._store_.labels) else len(store.labels) + 1  # all of a fit
+        if len(store.labels) < room and len(store.numbers) <= design.RELEARNED_BATCHES:
             again = store.numbers[1:]
             self._start(store.only(store.batches == store.numbers[0]))
         else:
@@ -261,7 +263,12 @@ class DriftClassifier(ClassifierMixin, BatchLearner):
             again = again[again >= since]
             self._rewind(store, np.isin(store.batches, again), order, numbers, since)
         for batch in again:
-            self._learn_batch(store.examples(batch), None)
+            self._learn_batch(store.examples(batch), None, room)
+
+    def _renumber(self, numbers: np.ndarray) -> None:
+        super()._renumber(numbers)
+        self._starts_ = np.where(self._starts_, numbers[self._starts_], 0)
+        self.changes_ = [change.renumbered(numbers) for change in self.changes_]
 
     def _rewind(
         self, store: Store, undone: np.ndarray, order: np.ndarray, numbers: np.ndarray, since: int

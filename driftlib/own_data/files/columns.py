@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,16 @@ def read_inputs(
             "batches."
         )
     return frame
+
+
+def as_written(table: Table, names: Iterable[str], is_file: bool) -> dict[str, Any]:
+    """Return categories as a user's own model knows them: as pandas reads them from the file."""
+    columns = {name: table.column(name).array for name in names}
+    for name, cells in columns.items() if is_file else ():
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        text = pd.DataFrame({"value": values}).to_csv()
+        columns[name] = pd.read_csv(StringIO(text))["value"].array[codes]
+    return columns
 
 
 def read_matrix(table: Table) -> sparse.csr_matrix | None:

@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 from driftlib._rows.matrices import encode_table
+from driftlib._rows.schema import named
 from driftlib._utils.cells import counted, key, listing, quoted
 from driftlib.own_data.files.columns import (
+    as_written,
     blank_columns,
     guess_kinds,
     read_inputs,
@@ -169,7 +171,10 @@ def read_stream(
     kinds, blank = _choose_columns(table, label, [time, id], text, columns, categorical)
     y = read_labels(table, label, given.positive)
     stop_words = _stop_words(given.stop_words)
-    X = frame = read_inputs(table, kinds, stop_words)
+    X = raw = frame = read_inputs(table, kinds, stop_words)
+    if categories := named(kinds, "category"):
+        is_file = not isinstance(source, pd.DataFrame)
+        raw = pd.DataFrame(dict(frame.items()) | as_written(table, categories, is_file))
     if leaks := list(leaking(frame, y)):
         table.notes.append(
             f"The label follows almost wholly from {listing(leaks)} alone. A column that is filled "
@@ -182,9 +187,13 @@ def read_stream(
     if encode or table.matrix is not None:
         sparse_part = read_matrix(table), list(table.matrix_names)
         X, feature_names = encode_table(frame, schema, edges, scale, sparse_part)
+        if table.matrix is not None:
+            raw = encode_table(frame, schema, edges, False, sparse_part)[0] if scale else X
 
     schema |= dict.fromkeys(table.matrix_names, "number")
     stream = FileStream(((X[a:b], y[a:b]) for a, b in pairwise(edges)), name=name, columns=schema)
+    if raw is not X:
+        stream._raw = [raw[a:b] for a, b in pairwise(edges)]
     stream.label, stream.time, stream.notes = label, time, table.notes
     stream.feature_names, stream.starts = feature_names, times[edges[:-1]].tolist()
     stream.times, stream.batch_size = times, batch_size

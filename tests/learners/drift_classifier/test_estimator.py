@@ -38,7 +38,7 @@ def test_it_names_the_changes_the_return_and_the_columns():
 def test_fit_and_partial_fit_explain_alike_with_column_names():
     batches = [(pd.DataFrame(X, columns=list("abcd")), y) for X, y in history(0, 0, 2)]
     X, y = pd.concat(X for X, _ in batches), np.concatenate([y for _, y in batches])
-    table = DriftClassifier().fit(X, y, batches=np.repeat([5, 6, 7], 100)).explain()
+    table = DriftClassifier().fit(X, y, batches=np.repeat([2022, 2023, 2024], 100)).explain()
     pd.testing.assert_frame_equal(table, learned(batches).explain())
     ordered = table.sort_values("shift")["feature"].tolist()
     assert (ordered[0], ordered[-1]) == ("a", "c")
