@@ -45,9 +45,9 @@ def error_of(model: DriftSVM, stream: Stream) -> float:
 
 def growth() -> None:
     models = {
-        "every window": DriftSVM(),
-        "growth=2": DriftSVM(AdaptiveWindow(growth=2)),
-        "max_batches=20": DriftSVM(max_batches=20),
+        "default": DriftSVM(),
+        "all batches": DriftSVM(max_batches=None),
+        "every window": DriftSVM(AdaptiveWindow(growth=1), max_batches=None),
     }
     for n_batches, size in [(20, 130), (20, 390), (20, 1300), (60, 130), (200, 130)]:
         stream = blended(n_batches, size, period=n_batches // 2)
@@ -84,7 +84,7 @@ def flat() -> None:
     stream = blended(1000, 130, 25)
 
     def work() -> list[tuple[float, int]]:
-        model, steps = DriftSVM(max_batches=20), []
+        model, steps = DriftSVM(), []
         for batch in stream:
             start = time.process_time()
             model.partial_fit(batch.X, batch.y)
@@ -92,7 +92,7 @@ def flat() -> None:
         return steps
 
     run = measure(work)
-    print(f"1000 batches, max_batches=20 {run}")
+    print(f"1000 batches {run}")
     for first in (100, 500, 900):
         seconds, words = np.mean(run.value[first : first + 100], axis=0)
         print(f"  batches {first} to {first + 99}: {seconds * 1000:.0f} ms each, {words:.0f} words")

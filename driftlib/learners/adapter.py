@@ -44,10 +44,11 @@ class DriftAdapter(Classifier, StrategyLearner, _Wrapper):
     Parameters
     ----------
     estimator : classifier
-        It gets the vectors that :class:`DriftSVM` would, dense if it needs that. A Pipeline that
-        starts with a text vectoriser or a ColumnTransformer gets the rows as they came. If it takes
-        no ``sample_weight``, a weight of 0.3 times the largest keeps an evenly spread 30% of the
-        rows. Give it a ``random_state``, if it has one, to make the results repeatable.
+        It gets the vectors that :class:`DriftSVM` would, dense if it needs that. A matrix is also
+        standardised if its columns' spreads differ over fourfold, but naive Bayes gets counts as
+        they are. A Pipeline that starts with a text vectoriser or a ColumnTransformer gets the rows
+        as they came. If it takes no ``sample_weight``, a weight of 0.3 times the largest keeps an
+        evenly spread 30% of the rows. Give it a ``random_state`` to make the results repeatable.
     strategy : str or Strategy
         A name in :data:`driftlib.strategies.STRATEGIES`, or an instance.
     n_folds : int

@@ -14,11 +14,11 @@ from driftlib.learners.base import SVMLearner
 class DriftSVM(SVMLearner):
     """After each batch, let a strategy weight the past batches, and train an SVM on them.
 
-    Texts become ltc vectors, and the numbers of a DataFrame are standardised. A matrix is used as
-    it is, except that a wild value is clipped, so scale its columns first.
+    Texts become ltc vectors, and the numbers of a DataFrame are standardised. So are those of a
+    matrix, if any column's size is outside 0.1 to 100. A wild value is clipped.
 
     A newest batch that is far smaller than usual, blank or of one class is no new concept: the
-    strategy sees it as one with the batch before.
+    strategy sees it as one with the batch before. Three of one class that contradict the past are.
 
     Parameters
     ----------
@@ -32,8 +32,10 @@ class DriftSVM(SVMLearner):
         How the strategy judges a fit on the newest batch. The second is exact, and far slower.
     rho : float
         The ρ of the ξα estimate.
-    max_batches : int, optional
-        Remember only this many batches, and their words. Time per batch then stays flat.
+    max_batches : int, "auto" or None
+        Remember only this many batches, and their words, so that time per batch stays flat. None
+        keeps all. So does "auto", except for the adaptive window: that keeps the paper's 20
+        batches, or as many more as make 2,000 rows.
     vectorizer : LtcVectorizer, optional
         The settings for texts, such as stop words.
     vocabulary : {"history", "window"}

@@ -12,7 +12,7 @@ from driftlib.strategies.selection import PAPER_BATCHES
 _FEWEST_ROWS = 50  # of a batch; fewer are no fair test of the past
 _NEWEST_ROWS = 200  # the most in the newest batch, so that a late change shows in a long history
 _FALSE_ALARMS = 0.01  # a bound on the share of shuffled data sets that are cut
-_SORTED = 0.2  # of the switches of label that shuffled rows have; Electricity's prices have 0.3
+_SORTED = 0.2  # of the mixing that shuffled rows have
 
 # Trains a learner on the first rows, and marks which of the second it gets wrong.
 Trial = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -31,10 +31,20 @@ def batches_in_time(labels: np.ndarray, trial: Trial) -> np.ndarray:
 
 
 def is_sorted_by_class(labels: np.ndarray) -> bool:
-    """Whether the label hardly switches from row to row, beyond once for each class."""
-    counts = np.unique(labels, return_counts=True)[1]
-    least, by_chance = len(counts) - 1, len(labels) - counts @ counts / len(labels)
-    return bool((labels[1:] != labels[:-1]).sum() - least < _SORTED * (by_chance - least))
+    """Whether each class comes in one or two runs, or a batch would have hardly any but one.
+
+    Labels that merely stick for a while, as those of prices do, are in time order.
+    """
+    codes = np.unique(labels, return_inverse=True)[1]
+    counts = np.bincount(codes)
+    least, by_chance = len(counts) - 1, len(codes) - counts @ counts / len(codes)
+    if np.count_nonzero(np.diff(codes)) - least < min(
+        _SORTED * (by_chance - least), len(counts) + 1
+    ):
+        return True
+    parts = np.array_split(codes, np.clip(len(codes) // _FEWEST_ROWS, 1, PAPER_BATCHES))
+    mixed = sum(len(part) - np.bincount(part).max() for part in parts)
+    return bool(mixed < _SORTED * (len(codes) - counts.max()))
 
 
 def _cut(n_rows: int) -> np.ndarray:
@@ -53,11 +63,14 @@ def _goes_stale(labels: np.ndarray, batches: np.ndarray, trial: Trial) -> bool:
     # A sample of each batch bounds the time.
     rows = np.flatnonzero(random.random(len(labels)) < _NEWEST_ROWS / np.bincount(batches)[batches])
     may_train, few = random.random(len(rows)) < 0.5, -(-n_batches // 7)
-    chances = []
+    chances = [np.ones(1)]
     for first, end in {(0, few), (0, n_batches // 2), (n_batches - few, n_batches)}:
         trains = may_train & (first <= batches[rows]) & (batches[rows] < end)
         tested = rows[~trains]
-        wrong = trial(rows[trains], tested)
+        try:
+            wrong = trial(rows[trains], tested)
+        except ValueError:  # too few rows for a user's classifier; another fault recurs in the fit
+            continue
         # Each class is also tested alone, since a rare one hardly moves the error of all.
         for group in [slice(None), *(labels[tested] == label for label in np.unique(labels))]:
             chances.append(_chances_of_stretches(wrong[group], batches[tested][group], n_batches))

@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -93,18 +94,31 @@ def test_a_search_adapts():
 
 
 @each(ALL)
-@pytest.mark.parametrize("order", ["shuffled", "sorted", "two sorted files"])
+@pytest.mark.parametrize("order", ["shuffled", "sorted", "two sorted files", "nearly sorted"])
 def test_rows_in_another_order_are_one_batch(model, order):
     X, y = rows(330, 70, noise=0.05)
     by_class = np.argsort(y, kind="stable")
     order = {
         "shuffled": np.random.default_rng(0).permutation(400),
         "sorted": by_class,
+        "nearly sorted": np.argsort(y ^ (np.arange(400) % 25 == 0)),
         "two sorted files": np.r_[by_class[::2], by_class[1::2]],
     }[order]
     ours = clone(model).fit(X[order], y[order])
     one_batch = clone(model).set_params(batch_size=400).fit(X[order], y[order])
     np.testing.assert_array_equal(ours.decision_function(X), one_batch.decision_function(X))
+
+
+@each([*MAIN, ADACC("strong", random_state=0)])
+def test_labels_that_stick_for_a_while_are_in_time_order(model):
+    t = np.arange(1500)
+    X = np.c_[np.sin(t / 8), np.cos(t / 5)]  # the label switches every 25 rows
+    y = (X[:, 0] > 0) ^ (t >= 1000)
+    assert clone(model).fit(X[:1400], y[:1400]).score(X[1400:], y[1400:]) > 0.9
+
+
+def test_a_classifier_that_needs_more_rows_than_a_trial_has_still_adapts():
+    assert DriftAdapter(KNeighborsClassifier(100)).fit(*rows(500, 300)).score(*NOW) > 0.85
 
 
 def test_shuffled_rows_are_hardly_ever_cut():

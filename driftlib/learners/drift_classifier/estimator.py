@@ -47,7 +47,7 @@ class DriftClassifier(Classifier, BatchLearner):
     max_rows : int
         How many labelled rows to remember, which bounds memory and the time of a step. Each old
         concept and each class keeps a few; otherwise the oldest go first. The newest batch is
-        always kept whole.
+        always kept whole, and so are the rows of a ``fit`` that chooses its own batches.
     remember : bool
         False ignores the labels from before the latest change, to show what they are worth.
         Their rows still shape the vocabulary, the latent components and the scales.
@@ -57,11 +57,11 @@ class DriftClassifier(Classifier, BatchLearner):
         The kind of a DataFrame's column, where the first batch would suggest another: ``"text"``,
         ``"number"``, ``"category"`` or ``"ignore"``.
     encoder : scikit-learn transformer, optional
-        Turns X into numbers, in place of the learner's own encoding. A copy is fitted once, to the
-        first batch. Wrap one that is already fitted in ``sklearn.frozen.FrozenEstimator``.
+        Turns X into numbers, in place of the learner's own encoding. After each batch, a copy is
+        fitted to the remembered rows, unless it is in ``sklearn.frozen.FrozenEstimator``.
     batch_size : int, optional
-        Has ``fit`` cut the rows, in order, into batches of this size, so that the learner adapts
-        inside a Pipeline or a search. A remainder of under a quarter joins the last batch.
+        Has ``fit`` cut the rows, in order, into batches of this size, and not choose them itself;
+        ``len(y)`` or more makes one batch. A remainder of under a quarter joins the last batch.
 
     Attributes
     ----------
