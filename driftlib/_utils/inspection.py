@@ -9,6 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
+_OF_COUNTS = ("BernoulliNB", "ComplementNB", "MultinomialNB")  # in river too, which has no tags
+
 
 def parts(model: Any) -> Iterator[Any]:
     """Yield a model of scikit-learn's or river's, and every one inside it."""
@@ -25,9 +27,10 @@ def parts(model: Any) -> Iterator[Any]:
 
 def takes_counts(model: Any) -> bool:
     """Whether centring would spoil its input, as it does for naive Bayes on counts."""
-    tagged = [part for part in parts(model) if isinstance(part, BaseEstimator)]
     return any(
-        hasattr(part, "binarize") or get_tags(part).input_tags.positive_only for part in tagged
+        type(part).__name__ in _OF_COUNTS
+        or (isinstance(part, BaseEstimator) and get_tags(part).input_tags.positive_only)
+        for part in parts(model)
     )
 
 

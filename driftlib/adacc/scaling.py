@@ -54,9 +54,13 @@ def next_review(time: int) -> int:
 
 
 def _suits(scaled: Any, usual: Usual) -> bool:
-    if usual is _TOLERABLE and not sparse.issparse(scaled):  # a quick look settles most reviews
-        spread = scaled.std(axis=0)
-        is_large = (scaled**2).sum(axis=0) > usual.high**2 * np.count_nonzero(scaled, axis=0)
-        if not (is_large | ((spread > 1e-12) & (spread < 2 * usual.low))).any():
+    if not sparse.issparse(scaled):  # a quick look, which errs towards doubt, settles most reviews
+        spread, centre = scaled.std(axis=0), np.abs(scaled.mean(axis=0))
+        least = np.maximum(2 * usual.low, centre / usual.offset)
+        is_small = (spread > 1e-12) & (spread < least)
+        tail = np.count_nonzero(scaled, axis=0) // 50  # which even a standardised column has
+        is_large = (np.abs(scaled) > usual.high).sum(axis=0) > tail
+        if not (is_small | is_large).any():
+            return True
             return True
     return not len(Rescaler.of(sparse.csr_matrix(scaled), usual).columns)

@@ -170,20 +170,19 @@ def _as_trained(model: Any, stream: Stream) -> Stream:
         return raw  # it finds its columns itself
     if isinstance(X, pd.DataFrame) and names is not None:
         return Stream((schema.select(X, names), y, labeled) for X, y, labeled in raw)
-    takes_texts = (
-        not hasattr(model, "n_features_in_") and _wants(model, X, np.zeros(0)) != "numbers"
+    form = _wants(model, X, np.zeros(0))
+    if form != "numbers" and not hasattr(model, "n_features_in_"):
+        if len(schema.named(raw.columns, "text")) < 2:
+            return Stream((_texts(X, raw), y, labeled) for X, y, labeled in raw)
+    elif raw is stream and {*stream.columns.values()} <= {"number"}:
+        if form == "numbers" and isinstance(X, pd.DataFrame):
+            return Stream((X.to_numpy(), y, labeled) for X, y, labeled in stream)
+        return stream
+    raise ValueError(
+        "The frozen model does not name its columns, so it may not get those that it was trained "
+        "on. Read just its one text, or its numbers with read_stream(..., encode=False); or pass "
+        "Stream(stream) to hand it these batches as they are."
     )
-    if takes_texts and (is_text(X) or schema.named(raw.columns, "text")):
-        return Stream((_texts(X, raw), y, labeled) for X, y, labeled in raw)
-    if raw is not stream or {*stream.columns.values()} - {"number"}:
-        raise ValueError(
-            "The frozen model does not name its columns, so it may not get those that it was "
-            "trained on. For the file's own numbers, pass read_stream(..., encode=False, "
-            "scale=False); to take these batches as they are, pass Stream(stream)."
-        )
-    if isinstance(X, pd.DataFrame) and _wants(model, X, np.zeros(0)) == "numbers":
-        return Stream((X.to_numpy(), y, labeled) for X, y, labeled in stream)
-    return stream
 
 
 def _first_step(learner: Any) -> Any:

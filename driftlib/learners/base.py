@@ -185,6 +185,7 @@ class BatchLearner(BaseEstimator):
         if may_cut and (cut := batches_in_time(labels, partial(self._trial, new, X))).any():
             store = self._store_.added(new._replace(batch=cut))
             self._adopt(store, X, np.arange(len(labels)), store.numbers, 0)
+            self._batch_names_ = {("number", 0): int(cut[-1])}  # the user's batch 1 is yet to come
         elif not self._learn_batch(new, X, **more):
             self.__dict__.update(before)
             name = number if batch is None else batch

@@ -13,6 +13,7 @@ from driftlib._utils.checks import check_integer
 
 _LONGEST_SKIP = 1000  # batches; numbers further apart are times, and are counted like dates
 _NUMBERED = re.compile(r"(\D*)(?:\d+|\d{4}\D.*)")
+_NEW_YEAR = re.compile(r"(\D*(12|5[23]|36[56])|Q4)(\.0)? to \D*0*1(\.0)?")
 
 Name = tuple[str, Any]  # a kind, and a number or text that stands for the user's value
 
@@ -35,15 +36,23 @@ def rows_by_batch(n_rows: int, batches: Any) -> list[tuple[Any, np.ndarray]]:
         keys = values
     elif _go_by_number([*map(str, pd.unique(values))]):
         keys = np.array([_padded(str(name)) for name in values])
-    elif (np.diff(keys := pd.factorize(values)[0]) < 0).any():
-        again = values[1:][np.diff(keys) < 0][0]
-        raise ValueError(
-            f"The batch {quoted(again)} comes again after others, so the order of the batches is "
-            "unclear. Pass dates or numbers as batches, or an ordered pandas Categorical."
-        )
+    else:
+        keys = pd.factorize(values)[0]
+        if (np.diff(keys) < 0).any():
+            raise _unclear(f"{quoted(values[1:][np.diff(keys) < 0][0])} comes again after others")
     ranks = pd.factorize(keys, sort=True)[0]
+    back = np.flatnonzero(np.diff(ranks) < 0)
+    if len(back) and all(_NEW_YEAR.fullmatch(f"{values[at]} to {values[at + 1]}") for at in back):
+        raise _unclear(f"{quoted(values[back[0] + 1])} follows {quoted(values[back[0]])}")
     groups = np.split(np.argsort(ranks, kind="stable"), np.cumsum(np.bincount(ranks))[:-1])
     return [(values[rows[0]], rows) for rows in groups]
+
+
+def _unclear(why: str) -> ValueError:
+    return ValueError(
+        f"The order of the batches is unclear, as {why}. Pass dates or periods as batches, or "
+        "numbers that keep rising."
+    )
 
 
 def placed(
@@ -58,21 +67,26 @@ def placed(
     kind, value = name = _name_of(batch)
     if name in names:
         return names[name], names, False
-    kinds = {known for known, _ in names}
-    if kind == "number" and kind not in kinds:
-        if value < 0 and n_batches:
+    if kind == "number":
+        numbers = [other for its, other in names if its == kind]
+        if value < 0 and n_batches and not numbers:
             raise ValueError(f"The batches so far count from 0, so none is {batch}.")
-        if value % 1 == 0 and is_newest * n_batches <= value <= n_batches + _LONGEST_SKIP:
+        first, last = n_batches if is_newest else 0, n_batches + (0 if numbers else _LONGEST_SKIP)
+        if (
+            value % 1 == 0
+            and first <= value <= last
+            and min(numbers, default=np.inf) > _LONGEST_SKIP
+        ):
             return int(value), names, False
-        if not names:
-            names, kinds = {(kind, number): number for number in range(n_batches)}, {kind}
-    if kinds - {kind}:
-        raise ValueError(f"Each batch so far is known by a {min(kinds)}, but {batch!r} is not one.")
+        names = names or {(kind, number): number for number in range(n_batches)}
+    if others := {its for its, _ in names} - {kind, "number"}:
+        raise ValueError(f"The batches so far go by {min(others)}, so none is {batch!r}.")
+    alike = {} if is_newest else {other: at for (its, other), at in names.items() if its == kind}
     later = []
-    if not is_newest and kind != "name":
-        later = [number for (_, other), number in names.items() if other > value]
-    elif not is_newest and _go_by_number([value, *(other for _, other in names)]):
-        later = [number for (_, other), number in names.items() if _padded(other) > _padded(value)]
+    if kind != "name":
+        later = [at for other, at in alike.items() if other > value]
+    elif _go_by_number([value, *alike]):
+        later = [at for other, at in alike.items() if _padded(other) > _padded(value)]
     own = min(later, default=n_batches)
     moved = {other: number + (number >= own) for other, number in names.items()}
     return own, moved | {name: own}, own < n_batches

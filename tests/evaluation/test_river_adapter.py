@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from driftlib import evaluate
-from driftlib.streams import Stream, scenario
+from driftlib.streams import Stream, read_stream, scenario
 
 pytest.importorskip("river")
 from river import compose, datasets, ensemble, linear_model, naive_bayes, preprocessing, tree
@@ -127,6 +127,14 @@ rows = [({"x": n % 2 + n / 100}, n % 2) for n in range(20)]
 print(evaluate(GaussianNB(), Stream.from_river(rows, 10)).batches["size"].item())
 """
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"10"
+
+
+def test_rivers_naive_bayes_gets_counts():
+    from river.naive_bayes import MultinomialNB
+
+    y = np.random.default_rng(0).integers(2, size=200)
+    counts = pd.DataFrame({"links": 2 + 7 * y, "replies": 9 - 7 * y, "label": y})
+    assert evaluate(MultinomialNB(), read_stream(counts, batch_size=50)).summary()["error"][0] == 0
 
 
 @pytest.mark.parametrize("on", [None, "text"])

@@ -96,6 +96,15 @@ def test_a_frozen_model_without_names_is_never_handed_other_numbers():
         evaluate(frozen, read_stream(file, encode=False, positive="yes"))
 
 
+def test_a_frozen_model_of_texts_gets_the_one_text_of_a_table():
+    table, y = orders(400)
+    frozen = FrozenEstimator(DEPLOYED["texts"][0].fit(table["body"], y))
+    stream = Stream.from_arrays(table[["body", "age"]], y, 100)
+    assert evaluate(frozen, stream).summary()["error"][0] == 0
+    with pytest.raises(ValueError, match="frozen.*one text"):
+        evaluate(frozen, read_stream(table.assign(label=y), text="team,body"))
+
+
 def test_a_frozen_part_gets_its_own_inputs_too():
     table, y = orders(400)
     tree, scaler = (

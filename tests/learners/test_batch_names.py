@@ -80,9 +80,17 @@ def test_a_whole_batch_that_comes_late_finds_its_place(model, order, kind):
         assert [change.batch for change in model.changes_] == [numbers[2]]
 
 
-def test_a_count_still_means_a_place_among_dates():
-    model = fitted(DriftSVM(C=1), NAMES["periods"]).partial_fit(*batch(1), batch=1)
+@pytest.mark.parametrize("kind", ["periods", "years"])
+def test_a_count_still_means_a_place_among_dates(kind):
+    model = fitted(DriftSVM(C=1), NAMES[kind]).partial_fit(*batch(1), batch=1)
     assert model.batch_sizes_.tolist() == [60, 120, 60, 60]
+
+
+@pytest.mark.parametrize("name", [1, pd.Period("2024-01")])
+def test_the_batch_after_a_fit_that_cut_its_own_is_a_new_one(name):
+    X, y = map(np.concatenate, zip(*map(batch, range(4)), strict=True))
+    model = DriftSVM(C=1).fit(X, y).partial_fit(*batch(0), batch=name)
+    assert model.batch_sizes_.tolist() == [60] * 5 and model.score(*batch(1)) > 0.9
 
 
 def test_an_ordered_categorical_overrules_the_numbers():
@@ -90,9 +98,18 @@ def test_an_ordered_categorical_overrules_the_numbers():
     assert fitted(DriftSVM(C=1), weeks).score(*batch(9)) > 0.9
 
 
-def test_a_name_that_comes_round_again_is_refused():
-    with pytest.raises(ValueError, match="'Mon' comes again"):
-        fitted(DriftSVM(), ["Mon", "Tue", "Mon", "Tue"])
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["Mon", "Tue", "Mon", "Tue"], "'Mon' comes again"),
+        ([11, 12, 1, 2], "'1' follows '12'"),
+        (["week 51", "week 52", "week 01", "week 02"], "'week 01' follows 'week 52'"),
+        (["Q3", "Q4", "Q1", "Q2"], "'Q1' follows 'Q4'"),
+    ],
+)
+def test_batches_that_may_come_round_again_are_refused(names, message):
+    with pytest.raises(ValueError, match=message):
+        fitted(DriftSVM(), names)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +118,7 @@ def test_a_name_that_comes_round_again_is_refused():
         ("counts", -1, "count from 0"),
         ("counts", [1, 2], "one number, date or name"),
         ("counts", np.nan, "one number, date or name"),
-        ("periods", "2024-02", "known by a date"),
+        ("periods", "2024-02", "go by date"),
     ],
 )
 def test_a_batch_that_cannot_be_placed_is_refused(kind, value, message):
