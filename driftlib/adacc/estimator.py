@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from driftlib._rows.containers import stacked
 from driftlib._rows.scaler import Rescaler
 from driftlib._utils.estimators import (
     BinaryClassifier,
@@ -25,7 +26,7 @@ from driftlib._utils.inspection import takes_counts
 from driftlib.adacc.kernels import CsrRows
 from driftlib.adacc.memory import check_stability
 from driftlib.adacc.pool import GeneralPool, Pool
-from driftlib.adacc.scaling import PERIOD, Scaling, next_review
+from driftlib.adacc.scaling import Scaling, next_review
 from driftlib.adacc.state import CHECK, Settings, State, resolve
 from driftlib.learners.time_order import is_sorted_by_class
 
@@ -274,27 +275,27 @@ class ADACC(BinaryClassifier):
             self._learners = deepcopy(self._learners[:n_learners]) + self._learners[n_learners:]
 
     def _run_scaled(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
-        """Learn the rows, and stop for each review of the scales."""
+        """Scale the rows from one review to the next, and learn them in as few goes as it can."""
         first, scores = self._state.time, np.empty(len(signs))
-        while (start := self._state.time - first) < len(signs):
-            review = next_review(self._state.time)
-            rows = slice(start, review - first)
-            scores[rows] = self._run(self._scaling.transform(matrix[rows]), signs[rows])
-            self._scaling = self._scaling.with_rows(matrix[rows])
-            if self._state.time == review:
-                self._review_scales(review)
+        start, n_learned, scaled = 0, 0, []
+        while start < len(signs):
+            stop = min(next_review(first + start) - first, len(signs))
+            scaled.append(self._scaling.transform(rows := matrix[start:stop]))
+            self._scaling, again = self._scaling.after(rows, first + stop)
+            if again is not None or stop == len(signs):
+                scores[n_learned:stop] = self._run(stacked(scaled), signs[n_learned:stop])
+                n_learned, scaled = stop, []
+            if again is not None:
+                self._relearn(again)
+            start = stop
         return scores
 
-    def _review_scales(self, time: int) -> None:
-        old, self._scaling = self._scaling, self._scaling.reviewed(time)
-        rows = self._scaling.period()
-        if self._scaling is not old and rows.shape[0] == time:  # it still has all: begin again
-            signs = self._state.recent.signs[:time]
-            self._state = State(rows.shape[1], self._settings, self._state.seed)
-            self._learners = self._learners and [None] * self._settings.n_learners
-            self._run(self._scaling.transform(rows), signs)
-        if time % PERIOD == 0:
-            self._scaling = self._scaling._replace(rows=())
+    def _relearn(self, matrix: Any) -> None:
+        """Start afresh on the same rows, which have new scales."""
+        signs = self._state.recent.signs[: self._state.time]
+        self._state = State(matrix.shape[1], self._settings, self._state.seed)
+        self._learners = self._learners and [None] * self._settings.n_learners
+        self._run(matrix, signs)
 
     def _run(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
         state, window = self._state, self._settings.stability_window

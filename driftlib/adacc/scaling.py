@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from driftlib._rows.scaler import CLIP, FOR_PERCEPTRON, Rescaler, Usual
+from driftlib._utils.compiled import compiled
 
 PERIOD = 200  # rows between reviews; ADACC remembers the labels of as many
 _FIRST_REVIEWS = (10, 40, PERIOD)
@@ -32,21 +33,26 @@ class Scaling(NamedTuple):
             return X.clip(-CLIP, CLIP)
         return sparse.csr_matrix((X.data.clip(-CLIP, CLIP), X.indices, X.indptr), X.shape)
 
-    def with_rows(self, X: Any) -> "Scaling":
-        return self._replace(rows=(*self.rows, X.copy()))
-
     def period(self) -> Any:
         """Return the rows of this period as one matrix."""
         if any(map(sparse.issparse, self.rows)):
             return sparse.vstack([*map(sparse.csr_matrix, self.rows)], "csr")
         return np.concatenate(self.rows)
 
-    def reviewed(self, time: int) -> "Scaling":
-        """Measure the scales anew if those in use do not suit this period's rows."""
-        usual, rows = FOR_PERCEPTRON if time in _FIRST_REVIEWS[1:] else _TOLERABLE, self.period()
-        if _suits(Scaling(self.rescaler).transform(rows), usual):
-            return self
-        return Scaling(Rescaler.of(sparse.csr_matrix(rows), FOR_PERCEPTRON), self.rows)
+    def after(self, X: Any, time: int) -> tuple["Scaling", Any]:
+        """Note the rows up to this time, and measure the scales anew if they are due and unfit.
+
+        If that happens while it still has every row, also return those, to be learned again.
+        """
+        scaling, again = self._replace(rows=(*self.rows, X.copy())), None
+        if time == next_review(time - 1):
+            usual = FOR_PERCEPTRON if time in _FIRST_REVIEWS[1:] else _TOLERABLE
+            if not _suits(Scaling(self.rescaler).transform(rows := scaling.period()), usual):
+                scaling = Scaling(
+                    Rescaler.of(sparse.csr_matrix(rows), FOR_PERCEPTRON), scaling.rows
+                )
+                again = scaling.transform(rows) if rows.shape[0] == time else None
+        return scaling if time % PERIOD else scaling._replace(rows=()), again
 
 
 def next_review(time: int) -> int:
@@ -54,13 +60,19 @@ def next_review(time: int) -> int:
 
 
 def _suits(scaled: Any, usual: Usual) -> bool:
-    if not sparse.issparse(scaled):  # a quick look, which errs towards doubt, settles most reviews
-        spread, centre = scaled.std(axis=0), np.abs(scaled.mean(axis=0))
-        least = np.maximum(2 * usual.low, centre / usual.offset)
-        is_small = (spread > 1e-12) & (spread < least)
-        tail = np.count_nonzero(scaled, axis=0) // 50  # which even a standardised column has
-        is_large = (np.abs(scaled) > usual.high).sum(axis=0) > tail
-        if not (is_small | is_large).any():
-            return True
-            return True
+    if not sparse.issparse(scaled) and _looks_usual(np.ascontiguousarray(scaled), usual):
+        return True
     return not len(Rescaler.of(sparse.csr_matrix(scaled), usual).columns)
+
+
+@compiled()
+def _looks_usual(scaled: np.ndarray, usual: Usual) -> bool:
+    """A quick look that errs towards doubt. Measuring would take longer than learning the rows."""
+    for column in scaled.T:
+        spread = column.std()
+        if 1e-12 < spread < max(2 * usual.low, abs(column.mean()) / usual.offset):
+            return False
+        normal_tail = (column != 0).sum() // 50
+        if (np.abs(column) > usual.high).sum() > normal_tail:
+            return False
+    return True
