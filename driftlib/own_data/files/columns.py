@@ -95,7 +95,7 @@ def read_inputs(
 
 def as_written(table: Table, names: Iterable[str], is_file: bool) -> dict[str, Any]:
     """Return categories as a user's own model knows them: as pandas reads them from the file."""
-    columns = {name: table.column(name).array for name in names}
+    columns = {name: table.column(name).reset_index(drop=True) for name in names}
     for name, cells in columns.items() if is_file else ():
         codes, values = pd.factorize(cells, use_na_sentinel=False)
         text = pd.DataFrame({"value": values}).to_csv()
