@@ -98,15 +98,15 @@ class Moments(NamedTuple):
 class Usual(NamedTuple):
     """The columns that a learner can take as they are, in any mix."""
 
-    low: float  # the least spread
+    low: float  # the least spread; less among so many columns that the rows have length ½
     high: float  # the largest root mean square
-    offset: float = np.inf  # of the centre from 0, in spreads
+    offset: float = np.inf  # how much further than one spread the centre may be from 0
     ratio: float = np.inf  # of the largest spread to the least
 
 
 FOR_SVM = Usual(0.1, 100.0)  # which is solved exactly
 FOR_DISTANCES = FOR_SVM._replace(ratio=4.0)  # as in a radial kernel, or among neighbours
-FOR_PERCEPTRON = Usual(0.2, 2.0, offset=1.0)
+FOR_PERCEPTRON = Usual(0.15, 2.0, offset=0.5)  # which admits inputs from 0 to 1
 
 
 class Rescaler(NamedTuple):
@@ -142,9 +142,9 @@ class Rescaler(NamedTuple):
             is_full | (not is_vectors), usual.high, FOR_SVM.high
         )
         varies = (spread > 0) & ~moments.is_flag
-        least = max(usual.low, spread.max() / usual.ratio)
-        is_small = spread < np.maximum(least, np.abs(centre) / usual.offset)
-        if is_vectors or not (is_large | (varies & is_small)).any():
+        least = max(min(usual.low, 0.5 / np.sqrt(width)), spread.max() / usual.ratio)
+        is_odd = (spread < least) | (np.abs(centre) > spread + usual.offset)
+        if is_vectors or not (is_large | (varies & is_odd)).any():
             varies[:] = False
         used, scale = is_large | varies, np.where(spread > 0, spread, np.abs(centre))
         return cls(columns[used], Scaler(centre[used], scale[used]))

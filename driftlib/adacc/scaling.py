@@ -70,7 +70,7 @@ def _looks_usual(scaled: np.ndarray, usual: Usual) -> bool:
     """A quick look that errs towards doubt. Measuring would take longer than learning the rows."""
     for column in scaled.T:
         spread = column.std()
-        if 1e-12 < spread < max(2 * usual.low, abs(column.mean()) / usual.offset):
+        if 1e-12 < spread < max(1.5 * usual.low, abs(column.mean()) - usual.offset):
             return False
         normal_tail = (column != 0).sum() // 50
         if (np.abs(column) > usual.high).sum() > normal_tail:

@@ -46,7 +46,7 @@ def evaluate(
         - Anything with only ``fit`` and ``predict``, which includes every scikit-learn Pipeline.
           It is trained once, on the first labelled batch or as many as bring two classes, so it
           shows what never retraining costs.
-        - A fitted model in ``sklearn.frozen.FrozenEstimator``. It learns nothing more, and gets the
+        - A fitted model in scikit-learn's ``FrozenEstimator``. It learns nothing more, and gets the
           stream's own texts, or values in the columns that it was trained on.
 
         Any other that takes no texts gets ltc vectors in 65,536 hashed columns, and in place of the

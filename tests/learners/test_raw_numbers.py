@@ -117,8 +117,14 @@ def test_no_later_row_reaches_adaccs_scales(model):
 def test_the_papers_rows_stay_as_they_are():
     for seed in range(20):
         stream = hyperplane("rotating", seed)
-        scaling = ADACC().fit(stream.X, stream.y)._scaling
-        np.testing.assert_array_equal(scaling.transform(stream.X), stream.X)
+        for X in (stream.X, (stream.X + 1) / 2):  # the paper does not say which
+            np.testing.assert_array_equal(ADACC().fit(X, stream.y)._scaling.transform(X), X)
     X, y, _ = scenario("A", 0)[0]
     X = LtcVectorizer().fit_transform(X)
     assert (DriftSVM().fit(X, y)._store_.rows.vectors() != X).nnz == 0
+
+
+def test_so_do_many_small_columns():
+    X = np.random.default_rng(0).normal(size=(100, 200)) / np.sqrt(200)
+    models = WeightedSVM(), SVC(kernel="linear", tol=1e-6)
+    np.testing.assert_allclose(*(it.fit(X, X[:, 0] > 0).coef_ for it in models), atol=1e-3)

@@ -58,7 +58,7 @@ class DriftClassifier(Classifier, BatchLearner):
         ``"number"``, ``"category"`` or ``"ignore"``.
     encoder : scikit-learn transformer, optional
         Turns X into numbers, in place of the learner's own encoding. After each batch, a copy is
-        fitted to the remembered rows, unless it is in ``sklearn.frozen.FrozenEstimator``.
+        fitted to the remembered rows, unless it is in scikit-learn's ``FrozenEstimator``.
     batch_size : int, optional
         Has ``fit`` cut the rows, in order, into batches of this size, and not choose them itself;
         ``len(y)`` or more makes one batch. A remainder of under a quarter joins the last batch.
