@@ -14,7 +14,7 @@ def add_evaluate(parser: ArgumentParser) -> None:
     flags.add_file(parser)
     flags.add_stream(parser)
     add = flags.group(parser, "comparison and output")
-    rare = "f1, balanced_accuracy or average_precision"
+    rare = "f1, balanced_accuracy, average_precision or roc_auc"
     add("--learner NAME", "run only these beside DriftClassifier and the baselines", default=[])
     add("--metric NAME", f"what to rank by; for a rare class, {rare}", default="error")
     add("--label-delay N", "labels arrive N batches late", int, 0)

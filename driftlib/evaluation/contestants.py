@@ -69,11 +69,9 @@ class Contestant:
     def scores(self, t: int, predicted: np.ndarray) -> np.ndarray:
         """Return a column per class: probabilities, or decision values, or else the predictions."""
         known = np.asarray(getattr(self.model, "classes_", ())).tolist()
-        if len(known) < 2:
-            return predicted[:, None] == self.classes
-        if hasattr(self.model, "predict_proba"):
+        if len(known) > 1 and hasattr(self.model, "predict_proba"):
             own, lowest = np.asarray(self.model.predict_proba(self._stream[t].X)), 0.0
-        elif hasattr(self.model, "decision_function"):
+        elif len(known) > 1 and hasattr(self.model, "decision_function"):
             own, lowest = scores_by_class(self.model, self._stream[t].X), -np.inf
             own = np.column_stack([-own, own]) if own.ndim == 1 else own
         else:

@@ -68,7 +68,7 @@ def evaluate(
         A model of river's comes back in a wrapper, as its ``model_``.
     keep_scores : bool
         Keep each row's label, prediction and score as ``Result.scores``. ``runs`` and ``summary``
-        then also give F1, balanced accuracy and average precision.
+        then also give F1, balanced accuracy, average precision and ROC AUC.
 
     Examples
     --------

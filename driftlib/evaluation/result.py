@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
-METRICS = ("f1", "balanced_accuracy", "average_precision")
+METRICS = ("f1", "balanced_accuracy", "average_precision", "roc_auc")
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,11 +49,14 @@ class Scored(NamedTuple):
             sizes = np.bincount(self.truth)
             right = np.bincount(self.truth, self.truth == self.predicted)
             return float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
+        if name == "roc_auc":
+            occur = np.unique(self.truth)
+            areas = (roc_auc_score(self.truth == it, self._scores_of(it)) for it in occur)
+            return float(sum(areas) / len(occur)) if len(occur) > 1 else np.nan
         place = self._place(label)
         actual, claimed = self.truth == place, self.predicted == place
         if name == "average_precision":
-            # A class that the learner has never seen scores -inf, which scikit-learn refuses.
-            scores = np.nan_to_num(self.scores[:, place].astype(float))
+            scores = self._scores_of(place)
             return float(average_precision_score(actual, scores)) if actual.any() else np.nan
         total = {
             "recall": actual.sum(),
@@ -71,6 +74,10 @@ class Scored(NamedTuple):
             "score": self.scores[:, self._place(None)].astype(float),
         }
         return pd.DataFrame(columns)
+
+    def _scores_of(self, place: int) -> np.ndarray:
+        # A class that the learner has never seen scores -inf, which scikit-learn refuses.
+        return np.nan_to_num(self.scores[:, place].astype(float), neginf=-1e30)
 
     def _place(self, label: Any) -> int:
         return self.classes.tolist().index(self.positive if label is None else label)
@@ -124,7 +131,7 @@ class Result:
     def runs(self) -> pd.DataFrame:
         """Return error, recall and precision over all scored rows, per stream, learner and run.
 
-        With ``keep_scores=True`` there are three more columns, which suit rare classes:
+        With ``keep_scores=True`` there are four more columns, which suit rare classes:
 
         ``f1``
             The harmonic mean of recall and precision.
@@ -133,6 +140,9 @@ class Result:
         ``average_precision``
             The mean precision over the thresholds on the score at which one more positive row is
             found. Guessing gets about the share of positive rows.
+        ``roc_auc``
+            The chance that a row of a class outscores a row of another for that class, averaged
+            over the classes that occur. Guessing gets 0.5.
         """
         totals = self.batches.groupby(["stream", "learner", "run"], sort=False).sum()
         rates = {

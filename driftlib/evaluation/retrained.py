@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -17,7 +18,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
 
 from driftlib._rows import schema
 from driftlib._rows.containers import indexable, n_rows, stacked
@@ -56,22 +56,19 @@ class Retrained(Classifier):
         inputs = self._inputs(X)
         model = _usual_model(inputs) if len(np.unique(y)) > 1 else DummyClassifier()
         self.model_ = model.fit(inputs, y)
-        self.classes_, self.rows_ = model.classes_, len(y)
+        self.classes_, self.rows_, self._batches_ = model.classes_, len(y), [(X, y)]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the label of each text or row."""
         return self.model_.predict(self._inputs(X))
 
-    @available_if(lambda self: hasattr(self.model_, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's probability. The SVM has none."""
-        return self.model_.predict_proba(self._inputs(X))
-
-    @available_if(lambda self: hasattr(self.model_, "decision_function"))
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return a score for ``classes_[1]``; with more classes, one for each."""
-        return self.model_.decision_function(self._inputs(X))
+        """Return each class's probability. The SVM's, a softmax of its scores, only rank."""
+        if hasattr(self.model_, "predict_proba"):
+            return self.model_.predict_proba(self._inputs(X))
+        scores = self.model_.decision_function(self._inputs(X))
+        return softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -117,6 +114,7 @@ def _usual_model(inputs: Any) -> Any:
     codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, max_categories=255)
     trees = HistGradientBoostingClassifier(
         max_iter=40,
+        l2_regularization=1.0,  # without it, boosting diverges on rare classes
         categorical_features=list(range(len(categories))) or None,
         early_stopping=False,
         random_state=0,

@@ -4,19 +4,23 @@ from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import SGDClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import Tags
 
 from driftlib._utils.cells import quoted
 from driftlib._utils.checks import check_choice
 from driftlib.adacc import ADACC
+from driftlib.evaluation.retrained import Retrained
+from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.learners.drift_svm import DriftSVM
 from driftlib.own_data.files.reader import FileStream
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 
 BASELINES = ("majority", "last_label")
-TRAINED_ONCE = "trained_once"
+GROWTH = 0.02  # of the history, between two fits of `retrained`: all fits then cost 51 of the last
 TRAINABLE = ("DriftClassifier", *STRATEGIES)  # those that encode a file's rows themselves
 MOST_CLASSES = 100
 _MOST_BATCHES = 5_000
@@ -72,22 +76,27 @@ def svm_settings(stream: FileStream) -> tuple[float, int]:
     return C, int(np.clip(_SVM_ROWS // size, 3, _SVM_BATCHES))
 
 
-def rivals(
+def kinds(stream: FileStream) -> dict[str, str] | None:
+    return stream.columns if isinstance(stream[0].X, pd.DataFrame) else None
+
+
+def line_up(
     stream: FileStream, n_classes: int, names: Sequence[str], seed: int
 ) -> tuple[dict[str, Any], list[str]]:
-    """Return the learners beside DriftClassifier, and notes on how they are set."""
+    """Return the learners, and notes on how they are set."""
     sizes = np.array([batch.labeled.sum() for batch in stream if batch.labeled.any()])
     C, memory = svm_settings(stream)
     binary: dict[str, Any] = {name: DriftSVM(name, C, max_batches=memory) for name in STRATEGIES}
     binary["ADACC"] = ADACC("strong", random_state=seed)
-    general = {"online_logistic": SGDClassifier("log_loss", random_state=seed)}
+    optional = binary | {"online_logistic": SGDClassifier("log_loss", random_state=seed)}
+    always = {
+        "retrained": Retrained(kinds(stream), GROWTH),
+        "trained_once": make_pipeline(DriftClassifier(columns=kinds(stream))),  # no partial_fit
+    } | {name: Blind(name) for name in BASELINES}
     for name in names:
-        check_choice(
-            "learner", name, ["DriftClassifier", *binary, *general, *BASELINES, TRAINED_ONCE]
-        )
-    wanted = names or [*PAPER_STRATEGIES, "ADACC", *general]
-    learners = {name: model for name, model in (binary | general).items() if name in wanted}
-
+        check_choice("learner", name, ["DriftClassifier", *optional, *always])
+    wanted = names or [*PAPER_STRATEGIES, "ADACC", "online_logistic"]
+    learners = {name: model for name, model in optional.items() if name in wanted}
     notes = []
 
     def leave_out(unfit: Collection[str], why: str) -> None:
@@ -107,4 +116,4 @@ def rivals(
         notes.append(f"The SVM strategies use C = {C:g}{limit if memory < len(sizes) - 1 else ''}.")
     if "ADACC" in learners:
         notes.append("ADACC runs with driftlib's preset 'strong', not with the paper's settings.")
-    return learners | {name: Blind(name) for name in BASELINES}, notes
+    return {"DriftClassifier": DriftClassifier()} | learners | always, notes

@@ -2,41 +2,31 @@
 
 import textwrap
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.pipeline import make_pipeline
 
 from driftlib._utils.cells import counted, listing, quoted
 from driftlib._utils.checks import check_choice, check_integer
 from driftlib.evaluation import Result, evaluate
 from driftlib.learners.drift_classifier import DriftClassifier
+from driftlib.own_data import ageing
 from driftlib.own_data.files.reader import FileStream
 from driftlib.own_data.files.times import lacks_year
-from driftlib.own_data.line_up import TRAINED_ONCE, check_size, full_name, rivals
-from driftlib.own_data.ranking import (
-    WORDS,
-    Classes,
-    choose_classes,
-    cost_of_drift,
-    for_reading,
-    rank,
-    verdict,
-)
+from driftlib.own_data.line_up import GROWTH, check_size, full_name, line_up
+from driftlib.own_data.ranking import WORDS, Classes, choose_classes, for_reading, rank, winner
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+STRONG_EVIDENCE = 15  # a change is reported from 6
 _MOST_PRINTED_CHANGES = 8
+_SHOWN_FEATURES = 6
 _CHANCE = 0.001
 _RARE_ODDS = 0.1  # below these, missing a whole class hardly shows in the error
-
-_SHOWN_FEATURES = 6
 
 
 @dataclass
@@ -46,32 +36,41 @@ class Study:
     stream: FileStream
     result: Result
     scores: pd.DataFrame
+    facts: dict[str, str]
     notes: list[str]
     metric: str
     classes: Classes
-    STRONG_EVIDENCE: ClassVar[int] = 15  # a change is reported from 6
 
     def __post_init__(self) -> None:
-        [model] = self.result.learners["DriftClassifier"]
+        [self.model] = self.result.learners["DriftClassifier"]
         self.starts = _starts(self.stream)  # of the batches
-        self.changes = _change_table(model, self.stream, self.starts)
-        self.facts = _facts(self.stream, self.classes, self.result)
-        self.drifts_constantly = model.drifts_constantly_
+        self.changes = _change_table(self.model, self.stream, self.starts)
+        self.strongest = self.changes.nlargest(_MOST_PRINTED_CHANGES, "evidence").sort_index()
+
+    @cached_property
+    def ages(self) -> pd.DataFrame:
+        # The same model has had its say in the notes, as `retrained`.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return ageing.by_age(self.stream, self.metric, self.classes.about)
 
     @property
     def verdict(self) -> str:
-        sentences = [verdict(self.scores, self.metric)]
-        if self.metric == "error" and self.classes.odds < _RARE_ODDS:
-            learner, found = self.scores[["learner", "rare_recall"]].iloc[0]
-            learner = full_name(learner)
-            sentences.append(
-                f"Error says little about the rare class, of which {learner} finds {found:.1%}; "
-                "the metric f1 or average_precision (--metric) ranks by it."
-            )
-        sentences.append(cost_of_drift(self.result))
-        if self.drifts_constantly:
-            sentences.append("The stream drifts all the time, so single changes mean little.")
-        return " ".join(sentences)
+        n_strong = sum(self.changes["evidence"] >= STRONG_EVIDENCE)
+        return ageing.verdict(self.ages, self.metric, n_strong, self.model.drifts_constantly_)
+
+    @property
+    def winner(self) -> str:
+        text, sizes = (
+            winner(self.scores, self.metric),
+            _labels(self.stream).value_counts().to_dict(),
+        )
+        if self.metric != "error" or sizes[self.classes.rare] >= _RARE_ODDS * max(sizes.values()):
+            return text
+        learner, found = self.scores[["learner", "rare_recall"]].iloc[0]
+        return (
+            f"{text} Error says little about the rare class, of which {full_name(learner)} finds "
+            f"{found:.1%}; the metric f1 or average_precision (--metric) ranks by it."
+        )
 
     @property
     def table(self) -> pd.DataFrame:
@@ -84,28 +83,21 @@ class Study:
 
     @property
     def legend(self) -> str:
-        spread = "spread: standard deviation over batches. " if self.metric == "error" else ""
-        return f"{spread}behind: distance to the best {WORDS[self.metric]}, ± margin at 95%."
-
-    @classmethod
-    def strength(cls, evidence: float) -> str:
-        return "strong" if evidence >= cls.STRONG_EVIDENCE else "weak"
+        return (
+            f"behind: distance to the best {WORDS[self.metric]}, ± margin at 95%. retrained is "
+            "scikit-learn's usual model, trained anew on all history whenever a batch has made "
+            f"that {GROWTH:.0%} longer than at the last fit. trained_once is DriftClassifier with "
+            "only the first labels, so its gap is not all drift. The baselines majority and "
+            "last_label ignore the inputs."
+        )
 
     @property
-    def strongest_changes(self) -> pd.DataFrame:
-        return self.changes.nlargest(_MOST_PRINTED_CHANGES, "evidence").sort_index()
-
-    def plot_errors(self, also: Iterable[str] = ()) -> "Figure":
-        from driftlib.own_data import plots  # matplotlib is slow to import
-
-        ranked, changes = self.scores["learner"].tolist(), self.strongest_changes["batch"].tolist()
-        return plots.plot_errors(self.result, ranked, also, self.starts, changes)
-
-    def plot_weights(self) -> "Figure":
-        from driftlib.own_data import plots
-
-        sizes = np.array([batch.labeled.sum() for batch in self.stream])
-        return plots.plot_weights(self.result, self.scores["learner"].tolist(), sizes)
+    def age_legend(self) -> str:
+        return (
+            f"The {WORDS[self.metric]} of fresh and of aged models on the same rows. Each is "
+            "scikit-learn's usual model, frozen after learning a third of the labels. loss: how "
+            f"much worse the aged ones are, ± margin at {ageing.LEVEL:.0%}."
+        )
 
     @property
     def preamble(self) -> str:
@@ -114,32 +106,31 @@ class Study:
         return _wrapped([*facts, *(f"- {note}" for note in self.notes)])
 
     def __str__(self) -> str:
-        table = for_reading(self.scores, self.classes, self.metric).to_string(
-            index=False, float_format="{:.1%}".format, na_rep="-", sparsify=False
-        )
-        legend = (
-            f"{self.legend} The baselines majority and last_label ignore the inputs; "
-            f"{TRAINED_ONCE} is DriftClassifier, never retrained."
-        )
-        count = counted(len(self.changes), "change") if len(self.changes) else "no change"
-        changes = [f"DriftClassifier found {count} of concept."]
-        if len(self.changes) > _MOST_PRINTED_CHANGES:
-            changes[0] += " These have the most evidence; --report lists them all."
-        for change in self.strongest_changes.itertuples():
+        def shown(table: pd.DataFrame, legend: str) -> list[str]:
+            look = {"index": False, "float_format": "{:.1%}".format, "sparsify": False}
+            return [table.to_string(na_rep="-", **look), _wrapped([legend])] if len(table) else []
+
+        changes = ["Possible sudden changes, with the shifts in DriftClassifier's weights:"]
+        for change in self.strongest.itertuples():
             changes.append(
                 f"- Batch {change.batch} ({change.start}), {change.concept}; "
-                f"{self.strength(change.evidence)} evidence"
+                f"{strength(change.evidence)} evidence"
             )
             changes += [f"  gained: {change.gained}", f"  lost: {change.lost}"]
-        return "\n\n".join(
-            [
-                self.preamble,
-                table,
-                _wrapped([legend]),
-                textwrap.fill(self.verdict, 100),
-                _wrapped(changes),
-            ]
-        )
+        if more := len(self.changes) - len(self.strongest):
+            changes.append(f"--report also lists {more} with less evidence.")
+        paragraphs = [
+            self.preamble,
+            *shown(for_reading(self.scores, self.classes, self.metric), self.legend),
+            textwrap.fill(self.winner, 100),
+            *shown(self.ages, self.age_legend),
+            textwrap.fill(self.verdict, 100),
+        ]
+        return "\n\n".join([*paragraphs, _wrapped(changes)] if len(self.changes) else paragraphs)
+
+
+def strength(evidence: float) -> str:
+    return "strong" if evidence >= STRONG_EVIDENCE else "weak"
 
 
 def study(
@@ -159,7 +150,7 @@ def study(
     ----------
     stream : FileStream
     learners : list of str
-        Run only these, beside DriftClassifier and the baselines.
+        Run only these, beside those that always run.
     seed : int
         For the learners that draw random numbers.
     progress : bool
@@ -168,7 +159,7 @@ def study(
         More learners to compare.
     label_delay : int
         Labels arrive this many batches late.
-    metric : {"error", "f1", "balanced_accuracy", "average_precision"}
+    metric : {"error", "f1", "balanced_accuracy", "average_precision", "roc_auc"}
         What the learners are ranked by.
     about : optional
         The class that F1 and average precision are about; by default the rarest.
@@ -176,8 +167,7 @@ def study(
     metric = metric.lower().replace("-", "_")
     check_choice("metric", metric, WORDS)
     check_integer("seed", seed, minimum=0)
-    labels = np.concatenate([batch.y[batch.labeled] for batch in stream])
-    counts = pd.Series(labels.tolist()).value_counts()
+    counts = _labels(stream).value_counts()
     check_size(stream, len(counts))
     if len(counts) < 2:
         raise ValueError(
@@ -191,37 +181,37 @@ def study(
             "All labels are in one batch, so nothing is left to test on. "
             "Pass a smaller --batch-size or a shorter --every."
         )
-    others, notes = rivals(stream, len(counts), learners, seed)
-    kinds = stream.columns if isinstance(stream[0].X, pd.DataFrame) else None
-    others[TRAINED_ONCE] = make_pipeline(DriftClassifier(columns=kinds))  # it has no partial_fit
-    if taken := {"DriftClassifier", *others} & {*(own or ())}:
+    models, notes = line_up(stream, len(counts), learners, seed)
+    if taken := {*models} & {*(own or ())}:
         raise ValueError(f"A learner is already called {listing(taken)}; give yours another name.")
-    others |= own or {}
-    positive = max(counts.index.tolist())  # True, 1 or "yes"
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         result = evaluate(
-            {"DriftClassifier": DriftClassifier()} | others,
+            {**models, **(own or {})},
             stream,
-            positive,
             label_delay=label_delay,
             progress=progress,
             keep_learners=True,
             keep_scores=True,
         )
+    scored = {learner: rows for (_, learner, _), rows in result.scored.items()}
+    classes = choose_classes(scored["majority"], about)
+    scores, facts = rank(scored, classes, metric), _facts(stream, len(scored["majority"].truth))
     if label_delay:
         notes.append(f"Labels arrive {counted(label_delay, 'batch')} late.")
     notes += dict.fromkeys(f"A learner warned: {warning.message}" for warning in caught)
-    classes = choose_classes(result, about)
-    scores = rank(result, classes, metric)
-    notes += _runs_of_labels(labels, counts, scores["error"].min())
-    return Study(stream, result, scores, [*stream.notes, *notes], metric, classes)
+    notes += _runs_of_labels(_labels(stream), scores["error"].min())
+    return Study(stream, result, scores, facts, [*stream.notes, *notes], metric, classes)
 
 
-def _runs_of_labels(labels: np.ndarray, counts: pd.Series, best_error: float) -> list[str]:
+def _labels(stream: FileStream) -> pd.Series:
+    return pd.Series(np.concatenate([y[told] for _, y, told in stream]).tolist())
+
+
+def _runs_of_labels(labels: pd.Series, best_error: float) -> list[str]:
     """Say so if, beyond chance, labels come in runs that beat every learner."""
-    flips, pairs = int(np.sum(labels[1:] != labels[:-1])), len(labels) - 1
-    shuffled = 1 - ((counts / counts.sum()) ** 2).sum()
+    flips, pairs = (labels != labels.shift()).sum() - 1, len(labels) - 1
+    shuffled = 1 - (labels.value_counts(normalize=True) ** 2).sum()
     if stats.binom.cdf(flips, pairs, min(shuffled, best_error)) > _CHANCE:
         return []
     return [
@@ -231,21 +221,14 @@ def _runs_of_labels(labels: np.ndarray, counts: pd.Series, best_error: float) ->
     ]
 
 
-def _facts(stream: FileStream, classes: Classes, result: Result) -> dict[str, str]:
-    counts = pd.Series([label for _, y, told in stream for label in y[told]]).value_counts()
-    rows = sum(len(batch.y) for batch in stream)
-    scored = result.batches.groupby("batch")["size"].first().sum()
-    shares = [f"{quoted(name)} {count / counts.sum():.1%}" for name, count in counts[:6].items()]
-    if len(counts) > len(shares):
-        shares.append("…")
-    kinds = pd.Series(stream.columns)
+def _facts(stream: FileStream, n_scored: int) -> dict[str, str]:
+    shares, kinds = _labels(stream).value_counts(normalize=True), pd.Series(stream.columns)
+    largest = ", ".join(f"{quoted(name)} {share:.1%}" for name, share in shares.head(6).items())
     return {
         "File": stream.name,
-        "Rows": f"{rows:,} in {len(stream):,} batches; {scored:,} scored, as the first labels "
-        "only train",
-        "Label": f"{quoted(stream.label)} with {', '.join(shares)}; "
-        f"F1 and average precision are for {quoted(classes.about)}; a word or column that gained "
-        f"weight in a change now speaks more for {quoted(classes.positive)}",
+        "Rows": f"{len(stream.times):,} in {len(stream):,} batches; {n_scored:,} scored, as the "
+        "first labels only train",
+        "Label": f"{quoted(stream.label)} with {largest}{', …' if len(shares) > 6 else ''}",
         "Inputs": "; ".join(
             f"{kind} {listing(group.index)}" for kind, group in kinds.groupby(kinds)
         ),
@@ -272,11 +255,12 @@ def _change_table(model: DriftClassifier, stream: FileStream, starts: list[str])
     learned = [index for index, batch in enumerate(stream) if batch.labeled.any()]
 
     def names(moved: tuple) -> str:
-        return ", ".join(
-            (stream.feature_names[feature] if stream.feature_names else feature)
-            + (f" (for {label})" if len(model.classes_) > 2 else "")
-            for feature, label, _ in moved[:_SHOWN_FEATURES]
-        )
+        by_class: dict[Any, list[str]] = {}
+        for feature, label, shift in moved[:_SHOWN_FEATURES]:
+            name = stream.feature_names[feature] if stream.feature_names else feature
+            by_class.setdefault(label, []).append(f"{name} {shift:+.2f}")
+        lists = (f"for {quoted(label)}: {', '.join(it)}" for label, it in by_class.items())
+        return "; ".join(lists) or "nothing stands out"
 
     rows = []
     for change in model.changes_:

@@ -18,25 +18,28 @@ _PAGE = """<!doctype html>
       content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>
-body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem;
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 54rem; margin: 2rem auto; padding: 0 1rem;
         color: #222; background: white; overflow-wrap: break-word }}
 figure {{ margin: 1.5rem 0 }}
 figcaption, .driftlib-table > p {{ color: #555; font-size: 0.9em }}
 table {{ border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums }}
-td, th {{ padding: 0.3em 0.7em; text-align: left; vertical-align: top;
+td, th {{ padding: 0.3em 0.5em; text-align: left; vertical-align: top;
           border-bottom: 1px solid #ddd }}
 /* A user's words and column names may be of any length. */
-#table-own-data-facts td:last-child, #table-own-data-changes td:nth-last-child(-n+2) {{
-  overflow-wrap: anywhere }}
-@media screen and (max-width: 40rem) {{
-  #table-own-data-changes thead {{ display: none }}
-  #table-own-data-changes tr {{ display: block; padding: 0.5em 0; border-bottom: 1px solid #ddd }}
-  #table-own-data-changes td {{ display: block; padding: 0; border: 0 }}
+#table-own-data-facts td:last-child, #table-own-data-changes td:nth-last-child(-n+2),
+#table-own-data-scores th {{ overflow-wrap: anywhere; min-width: 4em }}
+@media screen {{ #table-own-data-scores th:nth-last-child(-n+4) {{ min-width: 6.2em }} }}
+/* On a narrow screen a row becomes a paragraph, in which each cell carries its header. */
+@media screen and (max-width: 54rem) {{
+  thead {{ display: none }}
+  tr {{ display: block; padding: 0.5em 0; border-bottom: 1px solid #ddd }}
+  td {{ display: inline-block; padding: 0 1em 0 0; border: 0; overflow-wrap: anywhere }}
+  td:first-child {{ display: block; font-weight: bold }}
+  td::before {{ color: #555 }}
 {labels}
 }}
 @media print {{
   body {{ margin: 0; font-size: 10pt }}
-  #table-own-data-scores th {{ overflow-wrap: anywhere; min-width: 4em }}
   td, th {{ padding: 0.3em 0.4em }}
   tr, figure {{ break-inside: avoid }}
   h2 {{ break-after: avoid }}
@@ -74,8 +77,17 @@ def write_report(found: Study, page: Path) -> None:
                 exec(cell.source, names)
     title = escape(f"Concept drift in {found.stream.name}".encode(errors="replace").decode())
     labels = "\n".join(
-        f'  #table-own-data-changes td:nth-child({at})::before {{ content: "{name}: "; '
-        "font-weight: bold }"
-        for at, name in enumerate(found.changes, 1)
+        f'  #table-own-data-{name} td:nth-child({at})::before {{ content: "{_in_css(header)}: " }}'
+        for name, table in {
+            "scores": found.table,
+            "ages": found.ages,
+            "changes": found.changes,
+        }.items()
+        for at, header in enumerate(table, 1)
     )
     notebook.write(page, _PAGE.format(title=title, labels=labels, body="\n".join(parts)))
+
+
+def _in_css(text: str) -> str:
+    """Escape every character, as a header may quote the user's classes."""
+    return "".join(f"\\{ord(character):06x}" for character in text)

@@ -18,6 +18,8 @@ OUTSIDE = """selector => [...document.querySelectorAll(selector)].filter(element
     range.selectNodeContents(element);
     return range.getBoundingClientRect().right > document.documentElement.clientWidth + 1;
 }).map(element => element.textContent)"""
+SCROLLING = "[...document.querySelectorAll('div')].some(it => it.scrollWidth > it.clientWidth)"
+LABELS = "cells => cells.map(cell => getComputedStyle(cell, '::before').content)"
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,7 @@ def test_printed_on_a4_it_loses_nothing(visit, report):
     page, problems = visit(report, width=A4_PIXELS)
     page.emulate_media(media="print")
     cells = page.locator("td, th").all_text_contents()
-    assert len(page.locator("#table-own-data-scores th").all()) == 9
+    assert len(page.locator("#table-own-data-scores th").all()) == 8
     for name in NAMES:
         assert len(name) == 40 and name in page.locator("#table-own-data-changes").inner_text()
     assert not page.evaluate(OUTSIDE, "td, th, p, li, h1, figure") and not problems
@@ -52,9 +54,13 @@ def test_printed_on_a4_it_loses_nothing(visit, report):
         assert printed.count(squeezed(cell)) >= cells.count(cell), cell
 
 
-def test_on_a_phone_the_changed_words_are_in_view(visit, report):
-    page, _ = visit(report, width=375)
-    words = page.locator("#table-own-data-changes td:nth-last-child(-n+2)")
-    assert set(NAMES) <= {*", ".join(words.all_inner_texts()).split(", ")}
-    assert not page.evaluate(OUTSIDE, "#table-own-data-changes td, #table-own-data-facts td, p")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+@pytest.mark.parametrize("width", [375, 768, 1280])
+def test_no_cell_is_out_of_view_or_without_its_header(visit, report, width):
+    page, _ = visit(report, width=width)
+    assert not page.evaluate(OUTSIDE, "td, p")
+    assert not page.evaluate(SCROLLING) and page.evaluate("document.body.scrollWidth") <= width
+    for name in ("scores", "ages", "changes"):
+        table = page.locator(f"#table-own-data-{name}")
+        if not table.locator("thead").is_visible():
+            labels = table.locator("tbody tr").first.locator("td").evaluate_all(LABELS)
+            assert labels == [f'"{it}: "' for it in table.locator("th").all_text_contents()]

@@ -21,6 +21,7 @@ def test_csv_is_alone_on_standard_output(capsys):
     assert set(scores["learner"]) == {
         "DriftClassifier",
         "fixed_window",
+        "retrained",
         "trained_once",
         "majority",
         "last_label",
@@ -75,7 +76,7 @@ def test_the_report_has_the_same_findings_and_keeps_text_as_text(capsys, monkeyp
     assert page.count('src="data:image/png') == page.count('href="data:image/svg') == 2
     assert not re.search(r'(src|href)="(?!data:)', page)
     download = re.search(r'"own-data-changes.csv" href="[^,]*,([^"]*)', page)[1]
-    assert ",'=1+1<script>" in b64decode(download).decode()
+    assert "for 'é': =1+1<script> -" in b64decode(download).decode()
 
 
 def test_late_labels_leave_fewer_rows_to_score_and_more_errors(capsys):
@@ -94,4 +95,5 @@ def test_a_report_without_a_change_says_so_and_has_no_empty_table(monkeypatch, t
     pd.DataFrame({"x": [0, 1] * 100, "y": [0, 1] * 100}).to_csv("a.csv", index=False)
     assert main(["evaluate", "a.csv", "--learner", "DriftClassifier", "--report", "a.html"]) == 0
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert "found no change" in page and 'id="table-own-data-changes"' not in page
+    assert "found no sudden change" in page and "too few labels" in page
+    assert not re.search('id="table-own-data-(changes|ages)"|Dotted lines|Below the line', page)

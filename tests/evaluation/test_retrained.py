@@ -17,7 +17,7 @@ from driftlib.streams import Stream
 TICKETS = pd.read_csv(DATA / "example_tickets_synthetic.csv").dropna()[:300]
 X = np.random.default_rng(0).normal(size=(300, 3))
 THREE = np.digitize(X[:, 0] + X[:, 1] * X[:, 2], [-0.5, 0.5])
-BOOSTING = HistGradientBoostingClassifier(max_iter=40)
+BOOSTING = HistGradientBoostingClassifier(max_iter=40, l2_regularization=1)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_each_column_counts_with_blanks_and_new_categories(words, telling):
     kinds = {"zip": "category", "serial": "category", "note": "text", "empty": "number"}
     model = Retrained(kinds).partial_fit(frame[:260], y[:260])
     assert model.score(frame[260:][frame.columns[::-1]], y[260:]) > 0.9
-    assert hasattr(model, "predict_proba") == (not words)
+    assert (model.predict_proba(frame).argmax(axis=1) == model.predict(frame)).all()
 
 
 def test_one_class_or_no_word_gives_the_commonest_label():

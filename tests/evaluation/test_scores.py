@@ -28,12 +28,14 @@ def test_metrics_are_scikit_learns(model, edges, positive):
     model.fit(X[:100], y[:100])
     X, y, place = X[100:], y[100:], "abc".index(positive)
     score = getattr(model, "predict_proba", model.decision_function)(X)
-    score = score[:, place] if score.ndim == 2 else score * (2 * place - 1)
+    every = score if score.ndim == 2 else np.c_[-score, score]
+    score = every[:, place]
     predicted = model.predict(X)
     expected = {
         "f1": metrics.f1_score(y == positive, predicted == positive),
         "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
         "average_precision": metrics.average_precision_score(y == positive, score),
+        "roc_auc": metrics.roc_auc_score(y[:, None] == model.classes_, every, average="macro"),
     }
     assert result.summary()[[*expected]].iloc[0].to_dict() == pytest.approx(expected)
     assert result.scores["score"].tolist() == pytest.approx(score.tolist())
@@ -45,14 +47,14 @@ def test_keeping_scores_only_adds_columns_and_each_run_gets_its_own():
     learners = {"svm": DriftSVM("no_memory", 1), "blind": Blind()}
     plain, kept = evaluate(learners, streams), evaluate(learners, streams, keep_scores=True)
     pd.testing.assert_frame_equal(kept.batches, plain.batches)
-    pd.testing.assert_frame_equal(kept.summary().iloc[:, :-3], plain.summary())
+    pd.testing.assert_frame_equal(kept.summary().iloc[:, :-4], plain.summary())
     for run in kept.runs().itertuples():
         mine = kept.scores.query("learner == @run.learner and run == @run.run")
         expected = metrics.average_precision_score(mine["label"] == "b", mine["score"])
         assert run.average_precision == pytest.approx(expected)
     blind = kept.summary().iloc[1]
     share = np.mean(kept.scores["label"] == "b")
-    assert blind[-3:].tolist() == pytest.approx([0, 0.5, share])
+    assert blind[-4:].tolist() == pytest.approx([0, 0.5, share, 0.5])
     with pytest.raises(AttributeError, match="keep_scores=True"):
         _ = plain.scores
 
@@ -64,6 +66,7 @@ def test_a_class_that_the_learner_never_saw_and_rows_without_a_label():
     result = evaluate(SVC(), Stream.from_arrays(X, y, 100), keep_scores=True)
     assert len(result.scores) == 250
     assert result.runs()[["f1", "average_precision"]].iloc[0].tolist() == [0, 30 / 250]
+    assert 0.5 < result.runs()["roc_auc"].item() < 2.5 / 3  # the unseen class counts as guessed
 
 
 def test_a_class_that_is_never_scored_has_no_metrics_and_is_left_out_of_the_balance():
