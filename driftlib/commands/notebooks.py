@@ -22,7 +22,7 @@ def run_lab(args: Namespace) -> None:
 def add_book(parser: ArgumentParser) -> None:
     add = flags.group(parser)
     add("--out DIR", "the site is DIR/html", flags.path, "_build")
-    add("--only NAME", "rebuild this page, and keep the others; may be repeated", default=[])
+    add("--only NAME", "run just this chapter; may be repeated", default=[])
     add("--jobs N", "chapters at a time (default: one a core)", flags.positive)
     add("--force", "also run the chapters that have not changed", default=False)
 

@@ -37,8 +37,7 @@ def open_lab(chapter: str, folder: Path | None, port: int | None, browser: bool)
             print(f"Kept your {names}. Move a file away to get a fresh copy.", file=sys.stderr)
 
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # another "python3" kernel may lack driftlib
-    if downloads := os.environ.get("DRIFTLIB_DATA"):  # a kernel starts in its notebook's folder
-        os.environ["DRIFTLIB_DATA"] = os.path.abspath(os.path.expanduser(downloads))
+    os.environ.update(notebook.data_setting())
     options = [f"--ServerApp.root_dir={home}", "--allow-root"]  # containers have no other user
     options += [f"--LabApp.default_url=/lab/tree/notebooks/{quote(name)}.ipynb"]
     options += [f"--port={port}"] if port else []

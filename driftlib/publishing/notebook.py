@@ -1,26 +1,20 @@
-"""Run a notebook through papermill, and tell whether an earlier run still holds."""
+"""Read and write a notebook, and run it through papermill."""
 
-import json
 import os
-import re
-import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
-from urllib.parse import quote, unquote
+from typing import Any
 
 import nbformat
 import papermill
-from joblib import cpu_count
-from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
+from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import NotebookExecutionManager
-from traitlets.config import Config
 
 from driftlib._utils.output import replace_file
 from driftlib._utils.progress import PROGRESS
@@ -28,16 +22,9 @@ from driftlib._utils.resources import ROOT
 from driftlib.publishing import provenance
 from driftlib.publishing.parameters import with_values
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-)
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+_ONE_THREAD = {f"{it}_NUM_THREADS": "1" for it in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
 
 
 def chapters(root: Path = ROOT) -> dict[str, Path]:
@@ -65,22 +52,10 @@ def outputs(notebook: NotebookNode) -> list[NotebookNode]:
     return [output for cell in code_cells(notebook) for output in cell.outputs]
 
 
-def move_links(executed: NotebookNode, origin: Path, destination: Path) -> None:
-    """Keep the links of a notebook from the folder `origin` working in `destination`."""
-
-    def moved(link: re.Match[str]) -> str:
-        target = (origin / unquote(link[0])).resolve()
-        if not os.path.isfile(target) or target.drive != destination.resolve().drive:
-            return link[0]
-        return quote(Path(os.path.relpath(target, destination.resolve())).as_posix())
-
-    relative = re.compile(r"(?<=\]\()[\w.][\w./%-]*(?=[#)])")
-    for cell in executed.cells:
-        if cell.cell_type == "markdown":
-            cell.source = relative.sub(moved, cell.source)
-    for output in outputs(executed):
-        if text := output.get("data", {}).get("text/markdown"):
-            output.data["text/markdown"] = relative.sub(moved, text)
+def data_setting() -> dict[str, str]:
+    """Return DRIFTLIB_DATA, if it is set, as a kernel in any folder can use it."""
+    downloads = os.environ.get("DRIFTLIB_DATA")
+    return {"DRIFTLIB_DATA": os.path.abspath(os.path.expanduser(downloads))} if downloads else {}
 
 
 def execute(
@@ -97,28 +72,26 @@ def execute(
     """
     folder = (folder or Path.cwd()).resolve()
     source = with_values(notebook, parameters or {})
-    source.metadata.kernelspec = {
-        "name": "python3",
-        "display_name": "Python 3",
-        "language": "python",
-    }
+    source.metadata.kernelspec = _KERNEL
     executed = papermill.execute_notebook(source, None, prepare_only=True)
     progress = NotebookExecutionManager(executed, progress_bar=False, autosave_cell_every=0)
     with TemporaryDirectory(prefix="driftlib-", ignore_cleanup_errors=True) as scratch:
         reads, console = Path(scratch, "reads"), Path(scratch, "console")
         reads.touch()
-        error = None
+        watch = f"__import__('importlib').import_module('{provenance.__name__}').watch"
+        client = PapermillNotebookClient(
+            progress,
+            _kernel_manager(scratch),
+            extra_arguments=[f"--IPKernelApp.code_to_run={watch}({str(reads)!r})"],
+            startup_timeout=180,
+            timeout_func=_countdown(timeout) if timeout else None,
+        )
+        variables = os.environ | _ONE_THREAD | data_setting()
         progress.notebook_start()
         try:
-            papermill.engines.NBClientEngine.execute_managed_notebook(
-                progress,
-                "python3",
-                kernel_manager_class=_kernel_manager(reads, console),
-                resources={"metadata": {"path": str(folder)}},
-                config=_private_sockets(scratch),
-                start_timeout=180,
-                timeout_func=_countdown(timeout) if timeout else None,
-            )
+            with console.open("wb") as log:  # or the kernel's last words would follow a Ctrl-C
+                client.execute(cwd=folder, env=variables, stdout=log, stderr=log, cleanup_kc=True)
+            error = _first_error(executed)
         except TimeoutError:
             error = f"Stopped after {timeout} seconds, the limit that --timeout set."
         except RuntimeError as death:
@@ -126,30 +99,12 @@ def execute(
             error = "\n".join([f"The kernel stopped: {death}", *last_words])
         progress.notebook_complete()
         paths = [os.fsdecode(path) for path in reads.read_bytes().split(b"\0") if path]
-    executed = progress.nb
     for cell in code_cells(executed):
         cell.outputs = [output for output in cell.outputs if output.get("metadata") != PROGRESS]
-    executed.metadata.driftlib = {
-        "error": error or _first_error(executed),
-        "files": provenance.files_read(paths, folder),
-    }
+    record = executed.metadata.get("driftlib", {})
+    files = record.get("files", {}) | provenance.files_read(paths, folder)
+    executed.metadata.driftlib = record | {"error": error, "files": files}
     return executed
-
-
-def still_valid(path: Path, key: str, folder: Path) -> bool:
-    """Whether `path` holds a successful run with this key, none of whose files has changed."""
-    try:
-        record = json.loads(path.read_bytes())["metadata"]["driftlib"]
-        same = record["key"] == key and record["error"] is None
-        return same and provenance.unchanged(record["files"], folder)
-    except (OSError, ValueError, KeyError):
-        return False
-
-
-def in_parallel(run: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> Iterator[R]:
-    """Yield results as they come. Threads suffice, as each only waits for its kernel."""
-    with ThreadPool(max(1, min(jobs or cpu_count(), len(tasks)))) as pool:
-        yield from pool.imap_unordered(run, tasks)
 
 
 def _countdown(seconds: int) -> Callable[[NotebookNode], float]:
@@ -158,32 +113,13 @@ def _countdown(seconds: int) -> Callable[[NotebookNode], float]:
     return lambda cell: max(start() + seconds - time.monotonic(), 0.001)  # 0 would mean no limit
 
 
-def _kernel_manager(reads: Path, console: Path) -> type[AsyncKernelManager]:
-    """Start this very Python, wherever the user's own "python3" kernel points."""
-    launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    variables = dict.fromkeys(_THREAD_LIMITS, "1")
-    watch = (
-        f"__import__('importlib').import_module('{__package__}.provenance').watch({str(reads)!r})"
-    )
-    if downloads := os.environ.get("DRIFTLIB_DATA"):  # the kernel may run in another folder
-        variables["DRIFTLIB_DATA"] = os.path.abspath(os.path.expanduser(downloads))
-
-    class KernelManager(AsyncKernelManager):
-        kernel_spec = KernelSpec(
-            argv=[*launch, f"--IPKernelApp.code_to_run={watch}"], env=variables, language="python"
-        )
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            with console.open("wb") as file:  # or its last words would follow a Ctrl-C
-                await super().start_kernel(**options | {"stdout": file, "stderr": file})
-
-    return KernelManager
-
-
-def _private_sockets(scratch: str) -> Config:
-    """Use socket files where they work, since kernels that start together race for TCP ports."""
-    usable = os.name == "posix" and len(os.fsencode(scratch)) < 90
-    return Config(KernelManager={"transport": "ipc", "ip": f"{scratch}/socket"} if usable else {})
+def _kernel_manager(scratch: str) -> AsyncKernelManager:
+    # With no folder of kernels to look in, "python3" is this very Python, and not the user's.
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    if os.name == "posix" and len(os.fsencode(scratch)) < 90:
+        # Socket files, since kernels that start together race for TCP ports.
+        manager.transport, manager.ip = "ipc", f"{scratch}/socket"
+    return manager
 
 
 def _first_error(executed: NotebookNode) -> str | None:

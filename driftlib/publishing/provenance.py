@@ -6,7 +6,7 @@ import os
 import platform
 import site
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib import metadata
 from importlib.util import source_from_cache
 from pathlib import Path
@@ -55,37 +55,22 @@ def environment() -> dict[str, Any]:
     }
 
 
-def files_read(paths: Iterable[str], folder: Path) -> dict[str, str]:
+def files_read(paths: Iterable[str], folder: Path) -> dict[str, str | None]:
     """Hash those of the paths a kernel read that `environment` does not already account for.
 
     Paths inside the kernel's working `folder` are given relative to it.
     """
-    known: list[str | Path] = [
-        sys.prefix,
-        sys.base_prefix,
-        site.getusersitepackages(),
-        _PACKAGE,
-        DATA,
-        *_SYSTEM,
-    ]
-    known += filter(None, [os.environ.get("DRIFTLIB_DATA")])
+    roots = [sys.prefix, sys.base_prefix, site.getusersitepackages(), str(DATA), *_SYSTEM]
+    known = [Path(root).resolve() for root in [*roots, os.environ.get("DRIFTLIB_DATA")] if root]
     # A notebook may itself be run from somewhere below one of these.
-    covered = [Path(root).resolve() for root in known]
-    covered = [root for root in covered if not folder.is_relative_to(root) or root == _PACKAGE]
+    known = [_PACKAGE, *(root for root in known if not folder.is_relative_to(root))]
     found = {}
     for path in map(_source, paths):
-        real = path.resolve()
-        if any(path.is_relative_to(root) or real.is_relative_to(root) for root in covered):
-            continue
-        if {"matplotlib", ".matplotlib", ".ipython"} & set(path.parts):
-            continue  # font lists and settings
-        if hashed := digest(path):
+        is_known = {*path.parents, *path.resolve().parents, path.resolve()} & {*known}
+        is_setting = {"matplotlib", ".matplotlib", ".ipython"} & {*path.parts}
+        if not (is_known or is_setting) and (hashed := digest(path)):
             found[str(path.relative_to(folder) if path.is_relative_to(folder) else path)] = hashed
     return dict(sorted(found.items()))
-
-
-def unchanged(files: Mapping[str, str], folder: Path) -> bool:
-    return all(digest(folder / name) == hashed for name, hashed in files.items())
 
 
 def _source(path: str) -> Path:

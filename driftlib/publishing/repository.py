@@ -4,8 +4,8 @@ Colab opens a chapter as it is committed, so the address must stand in its sourc
 runs this module to write it there.
 """
 
+import os
 import re
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,7 @@ from nbformat import NotebookNode
 from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook
 
-# https, ssh and scp-like remotes. Only owner/name is kept, so a token in the address never is.
-_GITHUB = re.compile(r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_GITHUB = "https://github.com/"
 _SETUP = """\
 # Setup: needed only where driftlib is missing, as on Colab
 from importlib.util import find_spec
@@ -31,31 +30,29 @@ _ADVICE = """\
     )"""
 
 
-def address(config: dict[str, Any], root: Path) -> str:
-    """Return ``repository.url``, or else the git remote if that is on GitHub, or else ""."""
-    setting = config.get("repository", {}).get("url")
-    match = _GITHUB.fullmatch(setting or _remote(root))
-    if setting and not match:
-        raise ValueError(
-            "repository.url in _config.yml must be https://github.com/OWNER/NAME, or empty."
-        )
-    return f"https://github.com/{match[1]}" if match else ""
+def address(config: dict[str, Any]) -> str:
+    """Return ``repository.url``, or else the repository that GitHub Actions builds, or else ""."""
+    building = os.environ.get("GITHUB_REPOSITORY")
+    url = config["repository"]["url"] or (_GITHUB + building if building else "")
+    if url and not re.fullmatch(rf"{_GITHUB}[\w.-]+/[\w.-]+(?<!\.git)", url):
+        raise ValueError(f"repository.url in _config.yml must be {_GITHUB}OWNER/NAME, or empty.")
+    return url
 
 
-def add_buttons(config: dict[str, Any], root: Path) -> None:
+def with_buttons(config: dict[str, Any], url: str) -> dict[str, Any]:
     """Switch the source, Binder and Colab buttons on if the address is known."""
-    url, repository = address(config, root), config.pop("repository", {})
     if not url:
-        return
-    config["repository"] = repository | {"url": url}
-    config["launch_buttons"] = {
-        "notebook_interface": "jupyterlab",
-        "binderhub_url": "https://mybinder.org",
-        "colab_url": "https://colab.research.google.com",
+        return config
+    buttons = {f"use_{name}_button": True for name in ("repository", "edit_page", "issues")}
+    return config | {
+        "repository": config["repository"] | {"url": url},
+        "html": config.get("html", {}) | buttons,
+        "launch_buttons": {
+            "notebook_interface": "jupyterlab",
+            "binderhub_url": "https://mybinder.org",
+            "colab_url": "https://colab.research.google.com",
+        },
     }
-    config.setdefault("html", {}).update(
-        use_repository_button=True, use_edit_page_button=True, use_issues_button=True
-    )
 
 
 def setup_code(url: str) -> str:
@@ -73,21 +70,11 @@ def write_setup(chapter: NotebookNode, url: str) -> bool:
 
 
 def write_address(root: Path = ROOT) -> None:
-    url = address(yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8")), root)
+    url = address(yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8")))
     for path in notebook.chapters(root).values():
         if write_setup(chapter := notebook.read(path), url):
             notebook.write(path, nbformat.writes(chapter) + "\n")
     print(f"The chapters install driftlib from {url}" if url else "Set repository.url first.")
-
-
-def _remote(root: Path) -> str:
-    if not (root / ".git").exists():  # an installed copy may lie inside an unrelated repository
-        return ""
-    try:
-        command = ["git", "remote", "get-url", "origin"]
-        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
-    except FileNotFoundError:
-        return ""
 
 
 if __name__ == "__main__":

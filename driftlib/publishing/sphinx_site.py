@@ -5,8 +5,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from shutil import copyfile
+from pathlib import Path
 from typing import Any
 
 from docutils import nodes
@@ -77,13 +76,11 @@ def _add_figure_files(app: Sphinx, doctree: nodes.document, docname: str) -> Non
     """Offer the SVG that lies beside a figure's PNG, and give phones the narrow PNG."""
 
     def published(image: nodes.image, ending: str) -> str | None:
-        source = Path(app.srcdir, image["uri"].removesuffix(PNG) + ending)
-        if not source.exists():
+        source = image["uri"].removesuffix(PNG) + ending
+        if not Path(app.srcdir, source).exists():
             return None
-        name = PurePosixPath("_images", source.name)
-        Path(app.outdir, name).parent.mkdir(parents=True, exist_ok=True)
-        copyfile(source, Path(app.outdir, name))
-        return "../" * docname.count("/") + str(name)
+        app.builder.images[source] = Path(source).name  # which Sphinx copies to _images
+        return f"{'../' * docname.count('/')}_images/{Path(source).name}"
 
     for figure in doctree.findall(nodes.figure):
         image = next(figure.findall(nodes.image))

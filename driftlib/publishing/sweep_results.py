@@ -1,5 +1,6 @@
 """One tidy table and one plot from the points of a sweep."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,17 +8,27 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from nbformat import NotebookNode
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
 from driftlib._utils.checks import unknown
+from driftlib.publishing.notebook import outputs
 
 _MOST_PANELS = 12
 _MOST_LINES = 12
 
 
-def collect(
-    finished: Sequence[tuple[Mapping[str, Any], pd.DataFrame | None]], names: Sequence[str]
-) -> pd.DataFrame:
+def recorded(executed: NotebookNode) -> pd.DataFrame:
+    """Return what a notebook gave to ``page.results``, or else one empty row."""
+    tables = [
+        pd.DataFrame(json.loads(next(iter(output.data.values()))))
+        for output in outputs(executed)
+        if output.get("metadata", {}).get("scrapbook", {}).get("name") == "driftlib-results"
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(index=[0])
+
+
+def collect(finished: Sequence[tuple[Mapping, pd.DataFrame]], names: list[str]) -> pd.DataFrame:
     """Stack the points' tables, with a column per parameter in front.
 
     A notebook's own column with a parameter's name is dropped if it only repeats the parameter,
@@ -27,53 +38,35 @@ def collect(
         name: f"{name}_result"
         for point, table in finished
         for name in names
-        if table is not None
-        and name in table
-        and any(value != point[name] for value in table[name])
+        if any(value != point[name] for value in table.get(name, []))
     }
     frames = []
     for point, table in finished:
-        own = pd.DataFrame(index=[0]) if table is None else table.rename(columns=differs)
-        plain = {
-            name: value if isinstance(value, int | float) else str(value)
-            for name, value in point.items()
-        }
-        own = own.drop(columns=list(names), errors="ignore")
-        frames.append(pd.concat([pd.DataFrame(plain, index=own.index), own], axis="columns"))
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(names))
+        plain = {name: it if isinstance(it, int | float) else str(it) for name, it in point.items()}
+        own = table.rename(columns=differs).drop(columns=names, errors="ignore")
+        frames.append(pd.DataFrame(plain, index=own.index).join(own))
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=names)
 
 
-def plot(table: pd.DataFrame, names: Sequence[str], y: str | None = None) -> Figure | None:
+def plot(table: pd.DataFrame, names: list[str], y: str | None = None) -> Figure | None:
     """Plot a result against the first numeric parameter; None if there is nothing to plot.
 
     There is a line for each strategy or learner, and a panel for each setting of the other
     parameters and text columns. Seeds and the remaining rows are averaged.
     """
-    own = [column for column in table if column not in names]
-    numbers = [column for column in own if is_numeric_dtype(table[column])]
-    if not numbers:
+    own = table.drop(columns=names)
+    if not (numbers := [*own.select_dtypes(["number", bool])]):
         return None
     if y is not None and y not in numbers:
         raise unknown("numeric column", y, numbers)
-    y = y or min(
-        numbers, key=lambda column: ("error" not in column, not is_float_dtype(table[column]))
-    )
+    y = y or min(numbers, key=lambda name: ("error" not in name, not is_float_dtype(own[name])))
 
     varied = [name for name in names if table[name].nunique() > 1]
     varied = [name for name in varied if name not in ("seed", "random_state")] or varied
-    texts = [
-        column
-        for column in own
-        if column not in numbers and table[column].astype(str).nunique() > 1
-    ]
-    texts.sort(key=lambda column: column not in ("strategy", "learner"))
-    table = table.astype(dict.fromkeys(texts, str))
-    axes_from = (
-        sorted(varied, key=lambda name: not _is_scale(table[name])) or texts[:1] or [*names][:1]
-    )
-    if not axes_from:
-        table, axes_from = table.assign(point="defaults"), ["point"]
-    x = axes_from[0]
+    texts = [name for name, it in own.drop(columns=numbers).items() if it.astype(str).nunique() > 1]
+    texts.sort(key=lambda name: name not in ("strategy", "learner"))
+    x = [*(name for name in varied if _is_scale(table[name])), *varied, *texts, *names, ""][0]
+    table = table.astype(dict.fromkeys(texts, str)).assign(**{"": "defaults"})
     rest = [column for column in [*texts, *varied] if column != x]
     line = next((column for column in rest if table[column].nunique() <= _MOST_LINES), None)
     by = [column for column in rest if column != line]

@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import nbformat
 import pytest
@@ -7,7 +6,7 @@ import pytest
 from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook, provenance
 from driftlib.publishing.book import build
-from driftlib.publishing.repository import add_buttons, write_address
+from driftlib.publishing.repository import address, write_address
 
 TOC = """
 format: jb-book
@@ -19,7 +18,8 @@ parts:
 
 
 @pytest.fixture
-def root(tmp_path, make_notebook):
+def root(tmp_path, make_notebook, monkeypatch):
+    monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
     root = tmp_path / "source"
     shutil.copytree(ROOT / "book/_static", root / "book/_static")
     shutil.copy(ROOT / "_config.yml", root)
@@ -52,7 +52,7 @@ def test_only_what_changed_runs_again_and_a_warning_keeps_the_old_site(
     )
     assert build(out, root=root) is None
     messages = capsys.readouterr().err
-    assert "one: ran" in messages and "two: unchanged" in messages and "'gone'" in messages
+    assert "one: ran" in messages and "two: ran" not in messages and "'gone'" in messages
     assert "Traceback" not in messages
     assert (out / "html/notebooks/one.html").read_text() == page
 
@@ -103,20 +103,17 @@ def test_another_site_is_not_replaced(root, tmp_path):
         build(tmp_path, root=root)
 
 
-@pytest.mark.parametrize(
-    ("remote", "url"),
-    [
-        ("git@github.com:o/n.git", "https://github.com/o/n"),
-        ("https://user:secret@github.com/o/n.js", "https://github.com/o/n.js"),
-        ("ssh://git@github.com/o/n.git", "https://github.com/o/n"),
-        ("https://example.org/github.com/o/n", None),
-        ("../clone", None),
-    ],
-)
-def test_the_address_comes_from_the_remote(tmp_path, remote, url):
-    for command in (["init", "-q"], ["remote", "add", "origin", remote]):
-        subprocess.run(["git", *command], cwd=tmp_path, check=True)
-    config = {"repository": {"url": ""}}
-    add_buttons(config, tmp_path)
-    assert config.get("repository", {}).get("url") == url
-    assert ("launch_buttons" in config) == bool(url)
+def test_a_chapter_that_has_not_run_appears_without_outputs(root, tmp_path):
+    page = build(tmp_path / "out", only=["two"], root=root)
+    assert "6666" in page.read_text()
+    other = page.with_name("one.html").read_text()
+    assert "1111" in other and "6666" not in other
+
+
+def test_the_address_is_the_setting_or_else_that_of_the_workflow(monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "o/n.js")
+    assert address({"repository": {"url": ""}}) == "https://github.com/o/n.js"
+    assert address({"repository": {"url": "https://github.com/p/q"}}) == "https://github.com/p/q"
+    for url in ("https://user:secret@github.com/o/n", "https://example.org/github.com/o/n"):
+        with pytest.raises(ValueError, match="OWNER/NAME"):
+            address({"repository": {"url": url}})

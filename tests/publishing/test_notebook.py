@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from driftlib.publishing import notebook
+from driftlib.publishing import notebook, provenance, runs
 
 
 def test_the_kernel_is_this_python_and_finds_the_data_from_any_folder(
@@ -55,4 +55,4 @@ def test_a_cut_off_run_is_not_reused(tmp_path):
     whole = json.dumps({"metadata": {"driftlib": {"key": "k", "error": None, "files": {}}}})
     for text, valid in {whole: True, whole[:-5]: False}.items():
         path.write_text(text)
-        assert notebook.still_valid(path, "k", tmp_path) == valid
+        assert runs.still_valid(path, "k", provenance.digest) == valid

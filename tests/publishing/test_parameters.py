@@ -105,8 +105,6 @@ def test_a_value_arrives_as_it_is(make_notebook, tmp_path, value):
     [
         ("x = 10\ny = x // 2", 20),
         ("x = 10; y = x // 2", 20),
-        ("x = y = 10", 10),
-        ("y = x = 10", 10),
         ("x = 10\nx = x + 1\ny = x", 41),
         ("x = 10\nif x > 20:\n    y = 1\nelse:\n    y = 2", 1),
     ],
@@ -139,6 +137,11 @@ def test_a_parameter_may_be_read_and_then_changed(make_notebook, tmp_path, code)
     assert parse_grid(["x=5"], make_notebook(tmp_path / "n.ipynb", "x = 1", code)) == {"x": [5]}
 
 
+def test_names_that_share_a_line_of_assignment_are_refused(make_notebook, tmp_path):
+    with pytest.raises(ValueError, match="no parameter 'x'"):
+        parse_grid(["x=5"], make_notebook(tmp_path / "n.ipynb", "x = y = 10\nz = 1"))
+
+
 def test_help_is_the_comment(source):
     assert declared(source)["label"].default == "a#b"
     assert declared(source)["C"].help == "cost, as in C=1000"
@@ -150,10 +153,9 @@ def test_every_chapter_is_clean_and_can_be_swept(path):
     assert chapter.metadata.kernelspec.name == "python3"
     assert not notebook.outputs(chapter)
     assert declared(chapter)
-    for parameter in declared(chapter).values():
-        assert parameter.help, parameter.name
-        setting = f"{parameter.name}={parameter.default!r}"
-        assert parse_grid([setting], chapter) == {parameter.name: [parameter.default]}
+    for name, parameter in declared(chapter).items():
+        assert parameter.help, name
+        assert parse_grid([f"{name}={parameter.default!r}"], chapter) == {name: [parameter.default]}
 
 
 @pytest.mark.parametrize("path", notebook.chapters().values(), ids=lambda path: path.stem)
