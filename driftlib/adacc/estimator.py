@@ -161,7 +161,7 @@ class ADACC(BinaryClassifier):
     def snapshots_(self) -> np.ndarray:
         """The weights of the snapshots, a row each, oldest first, with the intercept last."""
         check_is_fitted(self)
-        if self._learners and any(x is not None for x in self._learners[len(self._state.births) :]):
+        if any(it is not None for it in self._state.learners[len(self._state.births) :]):
             raise AttributeError("These snapshots have no weights: the estimator is not linear.")
         return self._in_own_units(self._state.weights[:, self._state.snapshot_slots].T)
 
@@ -201,10 +201,10 @@ class ADACC(BinaryClassifier):
         return self._orientation * self._scaling.rescaler.in_own_units(weights)
 
     def _pool(self, matrix: Any) -> Pool:
-        if self._learners is None:
+        if self._estimator is None:
             return Pool(self._state, self._settings)
         labels = self.classes_[:: int(self._orientation)]
-        general = self.estimator, list(self._learners), labels, sparse.issparse(matrix)
+        general = self._estimator, labels, sparse.issparse(matrix)
         return GeneralPool(self._state, self._settings, *general)
 
     @all_or_nothing
@@ -238,7 +238,7 @@ class ADACC(BinaryClassifier):
 
     def _start(self, n_features: int, first_label: Any) -> None:
         self._settings: Settings = resolve(vars(self))
-        self._learners: list[Any] | None = None  # one per slot, on the general path only
+        self._estimator: Any = self.estimator
         if self.estimator is not None:
             if not hasattr(self.estimator, "partial_fit"):
                 raise ValueError(
@@ -250,15 +250,13 @@ class ADACC(BinaryClassifier):
                     "The estimator must know both classes from the start, but y has one class. "
                     "Name both with partial_fit(X, y, classes=...)."
                 )
-            self._learners = [None] * self._settings.n_learners
         self._first_label: Any = np.asarray(first_label).item()  # its sign is +1
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self._state: State = State(n_features, self._settings, seed)
         self._scaling: Scaling = Scaling(Rescaler.none(), clips=not takes_counts(self.estimator))
 
     def _resume(self, n_rows: int) -> None:
-        kinds = {type(learner) for learner in self._learners or [] if learner is not None}
-        same_learner = kinds == (set() if self.estimator is None else {type(self.estimator)})
+        same_learner = type(self.estimator) is type(self._estimator)
         if resolve(vars(self)) != self._settings or not same_learner:
             raise ValueError(
                 "The parameters have changed since learning began. Set them back to go on, "
@@ -266,13 +264,10 @@ class ADACC(BinaryClassifier):
             )
         # Work on a copy wherever the call could stop halfway. A few rows between two checks are one
         # compiled step, and copying wide weights would take far longer than learning them.
-        window, n_learners = self._settings.stability_window, self._settings.n_learners
-        time = self._state.time
+        window, time = self._settings.stability_window, self._state.time
         stop = min(time - time % window + window, next_review(time))
-        if self._learners is not None or time + n_rows >= stop:
+        if self._estimator is not None or time + n_rows >= stop:
             self._state = deepcopy(self._state)
-        if self._learners is not None:
-            self._learners = deepcopy(self._learners[:n_learners]) + self._learners[n_learners:]
 
     def _run_scaled(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
         """Scale the rows from one review to the next, and learn them in as few goes as it can."""
@@ -294,7 +289,6 @@ class ADACC(BinaryClassifier):
         """Start afresh on the same rows, which have new scales."""
         signs = self._state.recent.signs[: self._state.time]
         self._state = State(matrix.shape[1], self._settings, self._state.seed)
-        self._learners = self._learners and [None] * self._settings.n_learners
         self._run(matrix, signs)
 
     def _run(self, matrix: Any, signs: np.ndarray) -> np.ndarray:
@@ -309,8 +303,6 @@ class ADACC(BinaryClassifier):
             if state.time % window == 0:
                 check_stability(pool)
             start = stop
-        if isinstance(pool, GeneralPool):
-            self._learners = pool.learners
         return scores
 
 

@@ -53,7 +53,7 @@ def _offer_snapshot(pool: Pool, better_half: np.ndarray, positions: np.ndarray) 
         dropped = 0 if pool.settings.forget == "oldest" else state.recurrences.argmin()
         stay = np.delete(stay, dropped)
     # The old forecast is left out here: the real next snapshot has arrived.
-    pool.keep_slots(np.r_[: len(state.births), state.snapshot_slots[stay]])
+    state.keep_slots(np.r_[: len(state.births), state.snapshot_slots[stay]])
     pool.add(concept)
     state.snapshot_times = np.append(state.snapshot_times[stay], state.time)
     state.recurrences = np.append(state.recurrences[stay], 0)

@@ -75,8 +75,7 @@ class Pool:
         state = self.state
         positions = state.latest(len(state.mistakes))
         wrong = state.recent.signs[positions] * self.margins_of(concept, positions) <= 0
-        is_linear = isinstance(concept, np.ndarray)
-        state.add_slot(concept if is_linear else np.zeros(len(state.weights)), wrong)
+        state.add_slot(concept, wrong)
 
     def refine(self, slot: int, concept: Any) -> None:
         """Move a snapshot a little towards a new sighting of its concept."""
@@ -95,32 +94,26 @@ class Pool:
             self.votes,
         )
 
-    def keep_slots(self, slots: np.ndarray) -> None:
-        self.state.keep_slots(slots)
-
 
 @dataclass(eq=False)
 class GeneralPool(Pool):
     """A pool of clones of one estimator.
 
-    ``learners`` has an entry per slot. It is None where the slot's weights say everything: for a
-    learner that has seen nothing, and for the snapshots and forecast of a linear estimator.
     ``labels`` are the two classes in the order of their signs, -1 then +1.
     """
 
     estimator: Any
-    learners: list[Any]
     labels: np.ndarray
     sparse_input: bool
 
     def scores(self, rows: CsrRows) -> np.ndarray:
-        return self._combine(self._margins(range(len(self.learners)), self._matrix(rows)))
+        return self._combine(self._margins(self._matrix(rows)))
 
     def learn(self, rows: CsrRows, signs: np.ndarray, scores: np.ndarray) -> None:
         state, n_learners = self.state, self.settings.n_learners
         X = self._matrix(rows)
         for row, sign in enumerate(signs):
-            margins = self._margins(range(len(self.learners)), X[row])
+            margins = self._margins(X[row])
             scores[row] = self._combine(margins)[0]
             wrong = sign * margins[0] <= 0
             state.errors_since_check += int(wrong[self.ranking()[0]])
@@ -131,16 +124,16 @@ class GeneralPool(Pool):
                 self._train(slot)
             if (state.time + 1) % self.settings.maturity == 0:
                 loser = self.ranking()[-1 - draw(state.seed, state.time, 0, n_learners // 2)]
-                self.learners[loser], state.births[loser] = None, state.time + 1
+                state.learners[loser], state.births[loser] = None, state.time + 1
                 state.weights[:, loser], state.squared_norms[loser] = 0, 0
                 state.mistakes[:, loser] = 1
             state.time += 1
 
     def margins(self, slots: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        return self._margins(slots, self.state.recent_rows(positions))
+        return np.ascontiguousarray(self._margins(self.state.recent_rows(positions))[:, slots])
 
     def present_concept(self, better_half: np.ndarray) -> Any:
-        best = self.learners[better_half[0]]
+        best = self.state.learners[better_half[0]]
         if best is None or hasattr(best, "coef_"):
             return super().present_concept(better_half)
         return deepcopy(best)
@@ -151,14 +144,6 @@ class GeneralPool(Pool):
             return X @ concept[:-1] + concept[-1]
         return self._predicted_signs(concept, X)
 
-    def add(self, concept: Any) -> None:
-        self.learners.append(None if isinstance(concept, np.ndarray) else concept)
-        super().add(concept)
-
-    def keep_slots(self, slots: np.ndarray) -> None:
-        self.learners = [self.learners[slot] for slot in slots]
-        super().keep_slots(slots)
-
     def _matrix(self, rows: CsrRows) -> sparse.csr_matrix:
         used = slice(rows.starts[0], rows.starts[-1])
         parts = rows.values[used], rows.columns[used], rows.starts - rows.starts[0]
@@ -167,14 +152,13 @@ class GeneralPool(Pool):
     def _as_given(self, X: sparse.csr_matrix) -> Any:
         return X if self.sparse_input else X.toarray()
 
-    def _margins(self, slots: Any, X: sparse.csr_matrix) -> np.ndarray:
+    def _margins(self, X: sparse.csr_matrix) -> np.ndarray:
         """Margins where there are weights, and otherwise the predicted signs."""
-        margins = (X @ self.state.weights[:-1] + self.state.weights[-1])[:, slots]
-        for column, slot in enumerate(slots):
-            learner = self.learners[slot]
+        margins = X @ self.state.weights[:-1] + self.state.weights[-1]
+        for slot, learner in enumerate(self.state.learners):
             if learner is not None and not hasattr(learner, "coef_"):
-                margins[:, column] = self._predicted_signs(learner, X)
-        return np.ascontiguousarray(margins)
+                margins[:, slot] = self._predicted_signs(learner, X)
+        return margins
 
     def _predicted_signs(self, learner: Any, X: sparse.csr_matrix) -> np.ndarray:
         return np.where(learner.predict(self._as_given(X)) == self.labels[1], 1.0, -1.0)
@@ -190,8 +174,8 @@ class GeneralPool(Pool):
     def _train(self, slot: int) -> None:
         """One call of ``partial_fit``: the newest example, then the replays."""
         state, settings = self.state, self.settings
-        if self.learners[slot] is None:
-            self.learners[slot] = self._new_learner(slot)
+        if state.learners[slot] is None:
+            state.learners[slot] = self._new_learner(slot)
         span = min(state.time + 1 - state.births[slot], REPLAY_SPAN)
         ages = [
             draw(state.seed, state.time, replay * settings.n_learners + slot, span)
@@ -200,7 +184,7 @@ class GeneralPool(Pool):
         positions = (state.time - np.array([0, *ages])) % len(state.recent.signs)
         X = self._as_given(state.recent_rows(positions))
         y = self.labels[(state.recent.signs[positions] > 0).astype(int)]
-        learner = self.learners[slot]
+        learner = state.learners[slot]
         learner.partial_fit(X, y, classes=np.sort(self.labels))
 
         if hasattr(learner, "coef_"):

@@ -71,6 +71,8 @@ class State:
         self.both_signs_seen = False
         self.weights = np.zeros((n_features + 1, n_slots))  # the intercept last
         self.squared_norms = np.zeros(n_slots)
+        # A user's learner, where a slot has one that has seen rows and its weights may not say all.
+        self.learners: list[Any] = [None] * n_slots
         # A ring, which is 1 too from before a learner's birth.
         self.mistakes = np.ones((settings.evaluation_window, n_slots), dtype=np.uint8)
         self.births = np.zeros(settings.n_learners, dtype=np.int64)
@@ -117,9 +119,13 @@ class State:
         self.weights = self.weights.take(slots, axis=1)
         self.mistakes = self.mistakes.take(slots, axis=1)
         self.squared_norms = self.squared_norms[slots]
+        self.learners = [self.learners[slot] for slot in slots]
 
-    def add_slot(self, weights: np.ndarray, wrong: np.ndarray) -> None:
-        """Add a candidate, given its mistakes on the last examples, oldest first."""
+    def add_slot(self, concept: Any, wrong: np.ndarray) -> None:
+        """Add weights or a learner, given its mistakes on the last examples, oldest first."""
+        is_linear = isinstance(concept, np.ndarray)
+        weights = concept if is_linear else np.zeros(len(self.weights))
+        self.learners.append(None if is_linear else concept)
         record = np.ones(len(self.mistakes), dtype=np.uint8)
         record[np.arange(self.time - len(wrong), self.time) % len(record)] = wrong
         self.weights = np.ascontiguousarray(np.column_stack([self.weights, weights]))

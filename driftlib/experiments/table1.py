@@ -1,7 +1,6 @@
 """Klinkenberg and Rüping's experiment (section 5)."""
 
 import gc
-import re
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -124,13 +123,9 @@ def as_latex(result: Result) -> str:
     for scenario, block in runs.groupby("stream", sort=False):
         lines.append(r"\midrule")
         for strategy, rows in block.groupby("learner", sort=False):
-            names = [_latex_text(str(scenario)), _latex_text(str(strategy).replace("_", " "))]
+            names = [scenario, strategy.replace("_", " ")]
             lines.append(" & ".join([*names, *(cell(rows[each]) for each in METRICS)]) + r" \\")
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
-
-
-def _latex_text(text: str) -> str:
-    return re.sub(r"[#$%&_{}~^\\]", lambda mark: rf"\texttt{{\char{ord(mark[0])}}}", text)
 
 
 def published_table1() -> pd.DataFrame:

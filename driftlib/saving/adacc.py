@@ -12,7 +12,7 @@ from driftlib.saving.fields import Record, numbers, require
 
 
 def write(model: ADACC) -> Record:
-    if model._learners is not None:
+    if model._estimator is not None:
         raise fields.refusal("An ADACC that has learned with another base learner")
     state, settings = model._state, model._settings
     recent = state.latest(len(state.recent.signs))
@@ -50,7 +50,7 @@ def read(model: ADACC, record: Record) -> None:
     fields.read_inputs(model, record)
     model._settings = settings = resolve(record["settings"])
     model._first_label = np.asarray(model.classes_[record["first_label"]]).item()
-    model._learners = None
+    model._estimator = None
     model._scaling = _read_scaling(record.get("scaling"), model.n_features_in_)
     candidates, snapshots = record["candidates"], record["snapshots"]
     weights = numbers(candidates["weights"], None, model.n_features_in_ + 1)
@@ -59,6 +59,7 @@ def read(model: ADACC, record: Record) -> None:
     model._state = state = State(0, settings, int(record["seed"]))
     state.time = int(record["examples_seen"])
     state.both_signs_seen = bool(record["both_labels_seen"])
+    state.learners = [None] * len(weights)
     state.weights = np.ascontiguousarray(weights.T)
     state.squared_norms = numbers(candidates["squared_norms"], len(weights))
     state.mistakes = np.ascontiguousarray(np.roll(mistakes.T, state.time, axis=0), dtype=np.uint8)

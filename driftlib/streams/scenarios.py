@@ -271,15 +271,11 @@ def _pools(corpus: Corpus, topics: tuple, of_interest: frozenset) -> dict[Any, l
 
 @lru_cache(maxsize=8)
 def _reuters_pools(topics: tuple, of_interest: frozenset) -> dict[Any, list[str]]:
-    return _pools(_reuters_with_text(), topics, of_interest)
-
-
-@cache
-def _reuters_with_text() -> Corpus:
     # A bare date becomes a row of zeros, and at C = 1000 one such row pins the intercept at ±1.
     stories = reuters()
     kept = [row for row, text in enumerate(stories.texts) if len(text.split(maxsplit=2)) > 2]
-    return Corpus(stories.texts[kept], [stories.topics[row] for row in kept], stories.ids[kept])
+    corpus = Corpus(stories.texts[kept], [stories.topics[row] for row in kept])
+    return _pools(corpus, topics, of_interest)
 
 
 def scenario(name: str, seed: int = 0, keep_words: float = 1.0) -> TopicStream:

@@ -1,8 +1,6 @@
 """The transductive SVM, which also chooses labels for unlabelled rows (section 4.4)."""
 
 import warnings
-from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -99,12 +97,7 @@ def unlabeled_cost(C: float, C_unlabeled: float | None) -> float:
     return C_unlabeled
 
 
-def solve_transductive(*problem: Any) -> Solution:
-    """Return the last solution of :func:`switch_labels`."""
-    return deque(switch_labels(*problem), maxlen=1).pop()
-
-
-def switch_labels(
+def solve_transductive(
     gram: Gram,
     y: np.ndarray,
     upper: np.ndarray,
@@ -112,8 +105,8 @@ def switch_labels(
     C: float,
     final_cost: float,
     solver: str,
-) -> Iterator[Solution]:
-    """Yield the solution after the ranking, each rise in cost and each round of swaps.
+) -> Solution:
+    """Label some rows by rank, then raise their cost in steps and swap labels at each.
 
     The mask ``free`` marks the rows whose label is to be chosen; their ``upper`` is 0.
     """
@@ -122,16 +115,14 @@ def switch_labels(
     rows = np.flatnonzero(free)
     n_positive = round(len(rows) * upper[y > 0].sum() / upper.sum())
     y[rows[np.argsort(-solution.scores[rows], kind="stable")[:n_positive]]] = 1.0
-    yield solution  # it shares y, and rows without a cost do not affect it
     if not (final_cost and free.any()):
-        return
+        return solution  # it shares y, and rows without a cost do not affect it
 
     n_steps = max(0, int(np.ceil(np.log(final_cost / (_FIRST_COST * C)) / np.log(_COST_FACTOR))))
     for cost in final_cost / _COST_FACTOR ** np.arange(n_steps, -1, -1):
         costs = np.where(free, cost, upper)
         for _ in range(_MAX_ROUNDS):
             solution = solve(gram, y, costs, solver, solution.point)
-            yield solution
             swapped = rows_to_swap(solution, free)
             if not len(swapped):
                 break
@@ -143,7 +134,8 @@ def switch_labels(
                 ConvergenceWarning,
                 stacklevel=2,
             )
-            return
+            break
+    return solution
 
 
 def rows_to_swap(solution: Solution, free: np.ndarray) -> np.ndarray:

@@ -1,9 +1,9 @@
 import numpy as np
 
 from driftlib import DriftSVM, evaluate
-from driftlib.experiments.table1 import as_latex, published_table1
+from driftlib.experiments.table1 import published_table1
 from driftlib.strategies import PAPER_STRATEGIES
-from driftlib.streams import Scenario, scenario
+from driftlib.streams import Scenario
 
 
 def test_both_solvers_give_the_same_reduced_table():
@@ -25,12 +25,6 @@ def test_both_solvers_give_the_same_reduced_table():
     ]
     assert np.ptp(errors[0]) > 0.05
     np.testing.assert_allclose(*errors, atol=0.003)
-
-
-def test_a_readers_name_stays_text_in_latex():
-    learners = {"no_memory": DriftSVM("no_memory"), "50% & mine": DriftSVM("sigmoid_weights")}
-    result = evaluate(learners, scenario("A")[:3])
-    assert r"A & 50\texttt{\char37} \texttt{\char38} mine & $" in as_latex(result)
 
 
 def test_the_published_table_is_complete():

@@ -50,12 +50,19 @@ def test_it_reaches_the_best_labelling_of_a_small_problem():
     assert (svm.transduction_ != WeightedSVM().fit(X, y).predict(U)).any()
 
 
-def test_each_swap_lowers_the_objective():
+def test_each_swap_lowers_the_objective(monkeypatch):
     X, y, U, _ = stripes(2, n=200)
     free = np.arange(202) >= 2
     signs, upper = np.append(2.0 * y - 1, np.zeros(200)), 10.0 * ~free
     gram = Gram(np.vstack([X, U]))
-    steps = list(transductive.switch_labels(gram, signs, upper, free, 10, 1, "cvxopt"))
+    steps, solve = [], transductive.solve
+
+    def recorded(*problem):
+        steps.append(solve(*problem))
+        return steps[-1]
+
+    monkeypatch.setattr(transductive, "solve", recorded)
+    assert transductive.solve_transductive(gram, signs, upper, free, 10, 1, "cvxopt") is steps[-1]
     n_swaps = 0
     for before, after in pairwise(steps):
         if (before.y != after.y).any():
