@@ -47,7 +47,7 @@ def declared(notebook: NotebookNode) -> dict[str, Parameter]:
                 default = ast.unparse(line.value)
                 kind = Path if _PATH.fullmatch(default) else Any
             if isinstance(line, ast.AnnAssign):
-                with suppress(NameError):  # a type that only the notebook knows
+                with suppress(NameError, SyntaxError):  # a type that only the notebook knows
                     kind = eval(ast.unparse(line.annotation).strip("'"), dict(_TYPE_NAMES))
             comment = _around(cell, line)[1].split("\n")[0].strip().lstrip("# ")
             if kind is str and (listed := _CHOICES.fullmatch(re.sub("[\"']", "", comment))):
