@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ def predict(
     """Return a row for each row of the file, in its order, and notes."""
     saved = Filter.load(path)
     model, layout = saved.model, saved.layout.with_options(options)
-    rule = None if threshold is None else Threshold.read(threshold, model)
+    rule = None if threshold is None else _read_threshold(threshold, model)
     table = layout.open(file, *keep)
     table.restore_blank_rows()
     is_empty = not len(table.lines)
@@ -56,11 +56,11 @@ def predict(
     scores = saved.answers(X, "predict_proba" if has_probabilities else "predict")
     labels = model.classes_[scores.argmax(axis=1)] if has_probabilities else scores
     if rule:  # on the probabilities as they are written, so that the columns agree
-        labels = model.classes_[rule.choose(scores.round(6))]
-        table.notes.append(
-            f"{quoted(model.classes_[rule.place])} is predicted where its probability is at least "
-            f"{rule.probability:g}."
-        )
+        place, least = rule
+        chances = scores.round(6)
+        chances[:, place] = np.where(chances[:, place] >= least, np.inf, -np.inf)
+        labels, favoured = model.classes_[chances.argmax(axis=1)], quoted(model.classes_[place])
+        table.notes.append(f"{favoured} is predicted where its probability is at least {least:g}.")
     output["prediction"] = layout.spelled(labels)
     if has_probabilities:
         output[names] = scores.round(6)
@@ -74,75 +74,75 @@ def _as_written(cell: Any) -> str:
     return cell.encode(errors="replace").decode() if isinstance(cell, str) else clean(cell)
 
 
-class Threshold(NamedTuple):
-    place: int  # in the model's classes_
-    probability: float
-
-    @classmethod
-    def read(cls, text: str, model: Any) -> Self:
-        """Read ``P`` or ``CLASS=P``."""
-        name, _, number = text.rpartition("=")
-        try:
-            probability = float(number)
-        except ValueError:
-            probability = np.nan
-        if not 0 <= probability <= 1:
-            raise ValueError(
-                "--threshold takes a probability from 0 to 1, such as 0.2 or fraud=0.2, "
-                f"not {quoted(text)}."
-            )
-        if not hasattr(model, "predict_proba"):
-            raise ValueError(
-                f"--threshold needs probabilities, which this {type(model).__name__} does not "
-                "give. Train with --learner DriftClassifier."
-            )
-        if len(model.classes_) < 2:
-            raise ValueError("--threshold needs two classes, and the model has learned only one.")
-        return cls(_named(name, model) if name else _implied(model, probability), probability)
-
-    def choose(self, probabilities: np.ndarray) -> np.ndarray:
-        """Return each row's class: this one if it is likely enough, or else the likeliest other."""
-        others = probabilities.copy()
-        others[:, self.place] = -1
-        reached = probabilities[:, self.place] >= self.probability
-        return np.where(reached, self.place, others.argmax(axis=1))
-
-
-def _named(name: str, model: Any) -> int:
-    if name in model.classes_.tolist():  # ARFF tells a from A
-        return model.classes_.tolist().index(name)
-    known = [*map(meaning, model.classes_.tolist())]
-    if meaning(name) not in known:
+def _read_threshold(text: str, model: Any) -> tuple[int, float]:
+    """Read ``P`` or ``CLASS=P`` as the class's place in the model, and the probability."""
+    name, _, number = text.rpartition("=")
+    if not 0 <= (probability := pd.to_numeric(number, errors="coerce")) <= 1:
         raise ValueError(
-            f"--threshold names {quoted(name)}, but the classes are {listing(model.classes_)}."
+            "--threshold takes a probability from 0 to 1, such as 0.2 or fraud=0.2, "
+            f"not {quoted(text)}."
         )
-    return known.index(meaning(name))
+    if not hasattr(model, "predict_proba") or len(model.classes_) < 2:
+        raise ValueError(
+            "--threshold needs probabilities of two classes or more, which this model does not "
+            "give. Train on such labels with --learner DriftClassifier."
+        )
+    if (place := _favoured(name, model)) is None:
+        why = f"There is no class {quoted(name)}" if name else "No class is clearly the rare one"
+        raise ValueError(
+            f"{why}, so name one of {listing(model.classes_)}, as in --threshold CLASS={number}."
+        )
+    return place, probability
 
 
-def _implied(model: Any, probability: float) -> int:
-    known = [*map(meaning, model.classes_.tolist())]
-    if known in ([False, True], ["no", "yes"], [-1, 1]):  # 0 and 1 equal False and True
+def _favoured(name: str, model: Any) -> int | None:
+    """Return the place of the class that is named, or else of the one that is plainly meant."""
+    classes = model.classes_.tolist()
+    meanings = [*map(meaning, classes)]
+    if name in classes:  # ARFF tells a from A
+        return classes.index(name)
+    if name:
+        return meanings.index(meaning(name)) if meaning(name) in meanings else None
+    if meanings in ([False, True], ["no", "yes"], [-1, 1]):  # 0 and 1 equal False and True
         return 1
-    counts = np.array([np.sum(model._store_.labels == label) for label in model.classes_])
+    counts = [np.sum(model._store_.labels == label) for label in classes]
     rarest, next_rarest = np.argsort(counts)[:2]
-    if _CLEARLY_RARER * counts[rarest] >= counts[next_rarest]:
-        raise ValueError(
-            f"No class is clearly the rare one, so name one of {listing(model.classes_)}, "
-            f"as in --threshold CLASS={probability:g}."
-        )
-    return int(rarest)
+    return int(rarest) if _CLEARLY_RARER * counts[rarest] < counts[next_rarest] else None
 
 
 def unfamiliar(model: Any, X: Any) -> Iterator[str]:
-    """Yield a sentence for each input that the model can make little of."""
+    """Yield a sentence for each oddity that is far more common than usual, and beyond chance."""
     new = model._encoded(take(X, np.arange(0, n_rows(X), 1 + n_rows(X) // _SAMPLE_ROWS)))
-    known = model._store_.rows
+    for what, flags, usual in _oddities(model._store_.rows, new, model._encoder_):
+        chance = stats.binom.sf(flags.sum() - 1, len(flags), max(usual, 0.01))
+        if chance < _CHANCE and flags.mean() > usual + _EXCESS:
+            yield f"{flags.mean():.0%} of the {what}, where {usual:.0%} would be usual."
+
+
+def _oddities(known: Rows, new: NewRows, encoder: Any) -> Iterator[tuple[str, np.ndarray, float]]:
+    """Yield what the model can make little of, which words or rows are so, and the usual share.
+
+    Good and Turing: the share that was seen just once estimates the share not seen at all.
+    """
     if known.words:
-        yield from _words(known, new)
-    if known.categories:
-        yield from _categories(known, new, model._encoder_.named("category"))
-    if known.numbers is not None and hasattr(model._encoder_, "numeric"):
-        yield from _numbers(known, new, model._encoder_.numeric)
+        past, now = known.words.counts, new.words.counts
+        once = (np.bincount(past.indices) == 1).sum() / max(1, past.nnz)
+        yield "words are new to the model", _is_new(new.words, known.words)[now.indices], once
+        yield "rows have no words", now.getnnz(axis=1) == 0, np.mean(past.getnnz(axis=1) == 0)
+    if seen := known.categories:
+        for name in encoder.named("category"):
+            once = np.sum(seen.totals()[_belongs(seen, name)] == 1) / seen.counts.shape[0]
+            strange = _belongs(new.categories, name) & _is_new(new.categories, seen)
+            examples = listing(compress(new.categories.columns, strange), 3)
+            what = f"rows have a {quoted(name)} that is new to the model ({examples})"
+            yield what, new.categories.counts @ strange > 0, once
+    if known.numbers is not None and hasattr(encoder, "numeric"):
+        columns = known.numbers.toarray().T, new.numbers.toarray().T
+        for name, past, now in zip(encoder.numeric, *columns, strict=True):
+            low, high = np.fmin.reduce(past), np.fmax.reduce(past)
+            what = f"rows have a {quoted(name)} outside the range {low:g} to {high:g}"
+            yield what, (now < low) | (now > high), 2 / (len(past) + 1)
+            yield f"rows have no {quoted(name)}", np.isnan(now), np.isnan(past).mean()
 
 
 def unusual_shares(
@@ -171,36 +171,6 @@ def _differ(count: int, total: int, usual_count: int, usual_total: int) -> bool:
     return odds.max() > _ODDS_RATIO * odds.min() and stats.fisher_exact(counts).pvalue < _CHANCE
 
 
-def _words(known: Rows, new: NewRows) -> Iterator[str]:
-    assert known.words
-    counts = known.words.counts
-    unknown = _is_new(new.words, known.words)[new.words.counts.indices]
-    # Good and Turing: the share seen just once estimates the share not seen at all.
-    usual = (np.bincount(counts.indices) == 1).sum() / max(1, counts.nnz)
-    if _exceeds(unknown, usual):
-        yield (
-            f"{np.mean(unknown):.0%} of the words are new to the model, "
-            f"where {usual:.0%} would be usual."
-        )
-    empty = np.diff(new.words.counts.indptr) == 0
-    if _exceeds(empty, np.mean(np.diff(counts.indptr) == 0)):
-        yield f"{np.mean(empty):.0%} of the rows have no words."
-
-
-def _categories(known: Rows, new: NewRows, columns: list[str]) -> Iterator[str]:
-    assert known.categories
-    past, now = known.categories, new.categories
-    for name in columns:
-        usual = np.sum(past.totals()[_belongs(past, name)] == 1) / past.counts.shape[0]
-        strange = _belongs(now, name) & _is_new(now, past)
-        unknown = now.counts @ strange > 0
-        if _exceeds(unknown, usual):
-            yield (
-                f"{np.mean(unknown):.0%} of the rows have a {quoted(name)} that is new to the "
-                f"model: {listing(compress(now.columns, strange), 3)}."
-            )
-
-
 def _belongs(categories: WordCounts, column: str) -> np.ndarray:
     prefix, blank = f"{column} = ", missing(column)
     return np.array([it.startswith(prefix) or it == blank for it in categories.columns], bool)
@@ -208,26 +178,3 @@ def _belongs(categories: WordCounts, column: str) -> np.ndarray:
 
 def _is_new(new: WordCounts, known: WordCounts) -> np.ndarray:
     return np.array([name not in known.columns for name in new.columns], bool)
-
-
-def _numbers(known: Rows, new: NewRows, columns: list[str]) -> Iterator[str]:
-    assert known.numbers is not None
-    for name, past, now in zip(
-        columns, known.numbers.toarray().T, new.numbers.toarray().T, strict=True
-    ):
-        low, high = np.fmin.reduce(past), np.fmax.reduce(past)
-        outside = (now < low) | (now > high)
-        if _exceeds(outside, 2 / (len(past) + 1)):
-            yield (
-                f"{outside.mean():.0%} of the rows have a {quoted(name)} outside the range that "
-                f"the model knows, {low:g} to {high:g}."
-            )
-        if _exceeds(np.isnan(now), np.isnan(past).mean()):
-            yield f"{np.isnan(now).mean():.0%} of the rows have no {quoted(name)}."
-
-
-def _exceeds(flags: Any, usual: float) -> bool:
-    """Whether the share of true flags is above the usual one by much, and beyond chance."""
-    if not len(flags) or np.mean(flags) <= usual + _EXCESS:
-        return False
-    return bool(stats.binom.sf(np.sum(flags) - 1, len(flags), max(usual, 0.01)) < _CHANCE)

@@ -4,27 +4,23 @@ SciPy's reader takes neither strings nor sparse rows, and liac-arff takes no dat
 """
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from driftlib._utils.cells import category, clean, key, listing, quoted
-from driftlib.own_data.files.table import (
-    Table,
-    check_shape,
-    check_sparse,
-    unique_names,
-)
+from driftlib._utils.cells import category, key, listing, quoted
+from driftlib.own_data.files.options import Dialect
+from driftlib.own_data.files.table import Table, check_size, unique_names
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_FIELD = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,\t]*+)\s*?(,|\t|$)""")
-_SPARSE_FIELD = re.compile(rf"""\s*+(\d+)\s++({_QUOTED}|(?!['"])[^,]++)\s*+(,|$)""")
-_COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s|(?<=['\"}}]))%.*")
-_WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
+_TOKEN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}'"]"""  # quoted, a comment, or a mark
+_WORD = re.compile(_TOKEN + r"|[^\s,{}%]+")
+_PHRASE = re.compile(_TOKEN + r"|[^\s,{}%]+(?: +[^\s,{}%]+)*|(?<=,)(?= *,)")  # between commas
+_PLAIN_ROW = re.compile(r"[-\w.,]+")  # most are, and need no pattern to cut them
+_KINDS = {"numeric": "number", "real": "number", "integer": "number"}
+_KINDS |= {"string": "text", "date": "date", "{": "category"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
@@ -33,197 +29,141 @@ _JAVA_DATE = {
 }
 _WIDE = 1000  # a file of sparse rows with more columns than this stays sparse
 
-Row = list[str | None] | dict[int, str | None]
+Row = Sequence[str | None] | dict[int, str | None]  # dense, or sparse
 
 
-@dataclass
-class _Attribute:
+class _Attribute(NamedTuple):
     name: str
     kind: str
-    omitted: str | None = "0"  # what a sparse row means by leaving it out
-    date_format: str | None = None
-    values: list[str] = field(default_factory=list)
-
-    @property
-    def is_flag(self) -> bool:
-        return self.values == ["0", "1"]
+    values: list[str]  # those of a nominal attribute, or the words of a date's format
+    omitted: str | None  # what a sparse row means by leaving it out
 
 
-def read_arff(text: str, wanted: Collection[str]) -> Table:
-    lines = _content(text)
-    attributes = _header(lines)
-    rows: list[Row] = []
-    numbers, cells, weighted = [], 0, False
-    for number, line in lines:
-        if line.endswith("}"):
-            line, weights = _WEIGHT.subn("", line)
-            weighted = weighted or bool(weights)
-        try:
-            rows.append(_row(line, attributes))
-        except ValueError as error:
-            raise ValueError(f"Line {number} is not a row of this ARFF file: {error}.") from None
-        numbers.append(number)
-        cells += len(rows[-1])
-        check_shape(len(rows))
-        check_sparse(len(attributes), cells)
-
-    table = Table({}, np.array(numbers), "line", conventions={"decimal": "."})
-    if weighted:
+def read_arff(text: str, wanted: Collection[str], dialect: Dialect) -> Table:
+    check_size(rows=text.count("\n"), cells=text.count(","))
+    attributes, rows = _parse(text)
+    table = Table({}, np.array([*rows]), "line", dialect=dialect, conventions={"decimal": "."})
+    if re.search(r"\{[\d.]+\}", text.rpartition("\n@")[2]):
         table.notes.append("The weights that the file gives its rows are not used.")
-    names = unique_names([attribute.name for attribute in attributes], table)
-    packed, named = set(), {*map(key, wanted)}
-    if len(attributes) > _WIDE and any(isinstance(row, dict) for row in rows):
-        numeric = [at for at, it in enumerate(attributes[:-1]) if it.kind == "number" or it.is_flag]
-        packed = _pack(
-            table, rows, {at: names[at] for at in numeric if key(names[at]) not in named}
-        )
-    check_shape(len(rows), len(attributes) - len(packed))
-    for index, (name, attribute) in enumerate(zip(names, attributes, strict=True)):
-        if index not in packed:
-            values = [
-                row[index] if isinstance(row, list) else row.get(index, attribute.omitted)
-                for row in rows
-            ]
-            table.columns[name] = pd.Series(values, dtype=object)
-            table.kinds[name] = "number" if attribute.is_flag else attribute.kind
-            if attribute.kind == "category":
-                table.nominal[name] = attribute.values
-            if attribute.date_format:
-                table.columns[name] = _dates(table, name, attribute.date_format)
+    names = dict(enumerate(unique_names([it.name for it in attributes], table)))
+    kinds = ["number" if it.values == ["0", "1"] else it.kind for it in attributes]
+    if len(names) > _WIDE and dict in map(type, rows.values()):
+        named = {*map(key, wanted)}
+        numeric = {at for at, kind in enumerate(kinds[:-1]) if kind == "number"}
+        table.matrix, packed = _pack(rows, {at for at in numeric if key(names[at]) not in named})
+        table.matrix_names = [*map(names.pop, packed)]
+    check_size(cells=len(rows) * len(names))
+    for at, name in names.items():
+        _, kind, values, omitted = attributes[at]
+        cells = [row.get(at, omitted) if type(row) is dict else row[at] for row in rows.values()]
+        table.columns[name], table.kinds[name] = pd.Series(cells, dtype=object), kinds[at]
+        if kind == "category":
+            table.nominal[name], table.columns[name] = values, _as_declared(table, name, values)
+        elif kind == "date" and values:
+            table.columns[name] = _dates(table, name, " ".join(values))
     return table
 
 
-def declared_cells(table: Table, name: str) -> pd.Series:
-    """Return a nominal attribute's cells as the header spells them, and None for a blank."""
-    declared, column = table.nominal[name], table.columns[name]
-    spelled: dict[str, str | None] = {}
-    for cell in column.dropna().unique():
-        alike = (
-            [cell] if cell in declared else [v for v in declared if category(v) == category(cell)]
-        )
-        if len(alike) != 1 and key(cell) not in table.blanks:
-            raise ValueError(
-                f"{table.where((column == cell).argmax(), name)}, but the header declares only "
-                f"{listing(declared)}. Correct it; if that is the last line, the file is cut off."
-            )
-        spelled[cell] = alike[0] if len(alike) == 1 and clean(cell) else None
-    return pd.Series([spelled.get(cell) for cell in column], dtype=object)
-
-
-def _content(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if "%" in line:
-            line = _COMMENT.sub(lambda match: match[1] or "", line)
-        if line := line.strip():
-            yield number, line
-
-
-def _header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _parse(text: str) -> tuple[list[_Attribute], dict[int, Row]]:
+    """Return the attributes, and the rows by their line."""
     attributes: list[_Attribute] = []
-    for number, line in lines:
-        if line.lower().startswith("@data") and attributes:
-            return attributes
-        if not line.lower().startswith("@relation"):
-            try:
+    rows, is_data = {}, False
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.strip()
+        try:
+            if not line or line.startswith("%") or line[:9].lower() == "@relation":
+                continue
+            if is_data:
+                rows[number] = _row(line, len(attributes))
+            elif not (is_data := line.lower().startswith("@data")):
                 attributes.append(_attribute(line))
-            except ValueError as error:
-                raise ValueError(f"Line {number} of the ARFF header is wrong: {error}.") from None
-    raise ValueError("The ARFF file has no @data line; it may be cut off.")
+        except ValueError as error:
+            raise ValueError(
+                f"Line {number} is not valid ARFF: {error}. The file may be cut off, or lack "
+                "quotes around a value with a comma or %."
+            ) from None
+    return attributes, rows
+
+
+def _cut(line: str, pattern: re.Pattern[str]) -> list[str]:
+    words = pattern.findall(line)
+    if "'" in words or '"' in words or words.count("{") != words.count("}"):
+        raise ValueError("a quotation mark or a brace is not closed")
+    return words[:-1] if words and words[-1].startswith("%") else words
 
 
 def _attribute(line: str) -> _Attribute:
-    if not (match := _ATTRIBUTE.fullmatch(line)):
-        raise ValueError(f"expected @attribute NAME TYPE, found {quoted(line)}")
-    name, declared = _unquote(match[1]) or "", match[2]
-    if declared.startswith("{") and declared.endswith("}"):
-        values = _fields(declared[1:-1])
-        return _Attribute(name, "category", values[0], values=[*filter(None, values)])
-    kind, *rest = declared.split(maxsplit=1)
-    if kind.lower() in ("numeric", "real", "integer"):
-        return _Attribute(name, "number")
-    if kind.lower() == "string":
-        return _Attribute(name, "text", None)
-    if kind.lower() != "date":
-        raise ValueError(f"the type {quoted(kind)} is not numeric, string, date or {{values}}")
-    attribute = _Attribute(name, "date", None)
-    if rest:
-        attribute.date_format = re.sub(
-            r"'([^']*)'|([A-Za-z])\2*",
-            lambda part: _JAVA_DATE.get(part[0], part[1] or part[0]),
-            _unquote(rest[0]) or "",
-        )
-    return attribute
+    words = _cut(line, _WORD)
+    if len(words) < 3 or words[0].lower() != "@attribute" or words[2].lower() not in _KINDS:
+        raise ValueError("expected @attribute NAME, and then numeric, string, date or {values}")
+    kind, rest = _KINDS[words[2].lower()], words[3:]
+    if kind == "category":
+        phrases = _cut(line, _PHRASE)
+        rest = phrases[phrases.index("{") + 1 : -1]
+    values = [*map(_unquote, rest)]
+    omitted = {"number": "0", "category": next(iter(values), None)}.get(kind)
+    return _Attribute(_unquote(words[1]) or "", kind, [*filter(None, values)], omitted)
 
 
-def _unquote(text: str) -> str | None:
-    text = text.strip()
-    if text.startswith(("'", '"')):
-        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text[1:-1])
-    return None if text == "?" else text
+def _row(line: str, width: int) -> Row:
+    if _PLAIN_ROW.fullmatch(line) and line.count(",") == width - 1:
+        return line.split(",")
+    words = _cut(line, _PHRASE if re.match(r"[^{][^,\t]*[,\t]", line) else _WORD)
+    if words[-3::2] == ["{", "}"]:  # the row's weight
+        words = words[:-3]
+    if words[:1] == ["{"]:
+        places, values = words[1:-1:2], words[2:-1:2]
+        if len(places) != len(values) or not all(at.isdigit() and int(at) < width for at in places):
+            raise ValueError(f"a sparse row has pairs of a number below {width} and a value")
+        return dict(zip(map(int, places), map(_unquote, values), strict=True))
+    if len(words) != width:
+        raise ValueError(f"it has {len(words)} values for {width} attributes")
+    return [*map(_unquote, words)]
 
 
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    position = 0
-    while match := pattern.match(text, position):
-        yield match
-        if not match.groups()[-1]:  # no separator follows
-            return
-        position = match.end()
-    raise ValueError(f"cannot read {quoted(text[position:])}; check its quotes and commas")
+def _unquote(word: str) -> str | None:
+    if word.startswith(("'", '"')):
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), word[1:-1])
+    return None if word == "?" else word
 
 
-def _fields(text: str) -> list[str | None]:
-    if not re.search(r"""['"?\s]""", text):
-        return list(text.split(","))
-    return [_unquote(match[1]) for match in _matches(_FIELD, text)]
-
-
-def _row(line: str, attributes: list[_Attribute]) -> Row:
-    width, last = len(attributes), attributes[-1]
-    if line.startswith("{") and line.endswith("}"):
-        inner = line[1:-1].strip().removesuffix(",")
-        pairs = _matches(_SPARSE_FIELD, inner) if inner else ()
-        row = {int(pair[1]): _unquote(pair[2]) for pair in pairs}
-        if max(row, default=0) >= width:
-            raise ValueError(f"it names attribute {max(row)}, but the last is {width - 1}")
-        return row
-    values = _fields(line)
-    if len(values) == 1 < width:
-        values = [_unquote(value) for value in re.findall(rf"{_QUOTED}|\S+", line)]
-    if last.kind != "text" and len(values) >= width and values[width - 1] not in last.values:
-        value, _, comment = (values[width - 1] or "").partition("%")
-        if comment:  # which needs no space before it
-            values = [*values[: width - 1], _unquote(value)]
-    if values[width:] == [""]:  # MOA ends its rows with a comma
-        values.pop()
-    if len(values) != width:
-        raise ValueError(f"it has {len(values)} values for {width} attributes")
-    return values
-
-
-def _pack(table: Table, rows: list[Row], candidates: dict[int, str]) -> set[int]:
-    """Put those of the numeric attributes that have no blank into a sparse matrix."""
-    pairs = (row.items() if isinstance(row, dict) else enumerate(row) for row in rows)
-    cells = [(at, *pair) for at, row in enumerate(pairs) for pair in row if pair[1] != "0"]
-    packed = sorted(candidates.keys() - {index for _, index, value in cells if value is None})
-    columns = {index: column for column, index in enumerate(packed)}
+def _pack(rows: dict[int, Row], numeric: set[int]) -> tuple[sparse.csr_matrix | None, list[int]]:
+    """Return a sparse matrix of those numeric attributes that have no blank, and their places."""
+    pairs = (row.items() if type(row) is dict else enumerate(row) for row in rows.values())
+    cells = [(i, *pair) for i, row in enumerate(pairs) for pair in row if pair[1] != "0"]
+    packed = sorted(numeric - {at for _, at, value in cells if value is None})
+    columns = {at: column for column, at in enumerate(packed)}
     matrix = sparse.lil_matrix((len(rows), len(packed)))
-    for at, index, value in cells:
+    for i, at, value in cells:
         try:
-            if index in columns:
-                matrix[at, columns[index]] = float(value or "")
+            if at in columns:
+                matrix[i, columns[at]] = float(value or "")
         except ValueError:
-            raise ValueError(f"Line {table.lines[at]} has {quoted(value)} for a number.") from None
-    if packed:
-        table.matrix, table.matrix_names = matrix.tocsr(), [candidates[at] for at in packed]
-    return set(packed)
+            raise ValueError(f"Line {[*rows][i]} has {quoted(value)} for a number.") from None
+    return matrix.tocsr() if packed else None, packed
 
 
-def _dates(table: Table, name: str, date_format: str) -> pd.Series:
+def _as_declared(table: Table, name: str, declared: list[str]) -> pd.Series:
+    """Return a nominal attribute's cells as the header spells them, and None for a blank."""
     cells = table.columns[name]
-    dates = pd.to_datetime(
-        cells, format=date_format, errors="coerce", utc="%z" in date_format.lower()
+    for cell in [it for it in cells.dropna().unique() if it not in declared]:
+        alike = [value for value in declared if category(value) == category(cell)]
+        if len(alike) != 1 and key(cell) not in table.blanks:
+            table.faults[name] = (
+                f"{table.where((cells == cell).argmax(), name)}, but the header declares only "
+                f"{listing(declared)}. Correct it; if that is the last line, the file is cut off."
+            )
+            break
+        cells = cells.mask(cells == cell, alike[0] if len(alike) == 1 else None)
+    return cells
+
+
+def _dates(table: Table, name: str, java_format: str) -> pd.Series:
+    codes = re.sub(
+        r"'([^']*)'|([A-Za-z])\2*", lambda it: _JAVA_DATE.get(it[0], it[1] or it[0]), java_format
     )
+    cells = table.columns[name]
+    dates = pd.to_datetime(cells, format=codes, errors="coerce", utc="%z" in codes.lower())
     if len(wrong := np.flatnonzero(dates.isna() & cells.notna())):
         raise ValueError(f"{table.where(wrong[0], name)}, which is not in the declared format.")
     return dates

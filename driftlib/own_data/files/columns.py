@@ -8,20 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from driftlib._rows.schema import is_prose, named
 from driftlib._utils.cells import category, clean, counted, key, listing, quoted
-from driftlib.own_data.files.arff import declared_cells
 from driftlib.own_data.files.dates import in_order, read_dates, share_of_dates
-from driftlib.own_data.files.numerals import decimal_mark, numerals
+from driftlib.own_data.files.numerals import numerals
 from driftlib.own_data.files.options import option
-from driftlib.own_data.files.table import (
-    ROW_NAMES,
-    Table,
-    check_shape,
-    distinct,
-)
+from driftlib.own_data.files.table import ROW_NAMES, Table, check_size, distinct
 from driftlib.text import UNSPACED
 
 _ID_NAME = re.compile(
@@ -51,12 +44,6 @@ def guess_kinds(table: Table, names: list[str], given: Kinds, chosen: bool) -> K
     return {name: kind for name, kind in kinds.items() if kind not in _SPARE}
 
 
-def blank_columns(table: Table, names: Iterable[str]) -> list[str]:
-    """Return those of the columns whose kind is open, since they have no value."""
-    guessed = (name for name in names if name not in table.kinds)
-    return [name for name in guessed if not numerals(table, name).present.any()]
-
-
 def is_spare(table: Table, name: str) -> bool:
     return _kind(table, name) in _SPARE
 
@@ -68,12 +55,11 @@ def read_inputs(
 
     Blanks get a note, unless they are in a ``quiet`` column.
     """
-    if mark := decimal_mark([numerals(table, name) for name in named(kinds, "number")]):
-        table.conventions["decimal"] = mark
+    fitting = [numerals(table, name).marks for name in named(kinds, "number")]
+    if len(plain := {marks[0] for marks in fitting if len(marks) == 1}) == 1:
+        table.conventions["decimal"] = plain.pop()  # the columns that leave no doubt agree on it
     columns = {}
     for name, kind in kinds.items():
-        if name in table.nominal:
-            declared_cells(table, name)  # refuses a value that is not declared
         if kind == "text":
             columns[name] = _texts(table, name, stop_words)
         elif kind == "category":
@@ -103,26 +89,15 @@ def as_written(table: Table, names: Iterable[str], is_file: bool) -> dict[str, A
     return columns
 
 
-def read_matrix(table: Table) -> sparse.csr_matrix | None:
-    """Return the numbers of a sparse file."""
-    if table.matrix is None:
-        return None
-    X = sparse.csr_matrix(table.matrix, dtype=float, copy=True)
-    if (wrong := ~np.isfinite(X.data)).any():
-        table.notes.append(f"Missing or infinite numbers count as 0; there are {wrong.sum():,}.")
-        X.data[wrong] = 0
-    return X
-
-
 def _kind(table: Table, name: str) -> str:
     found = numerals(table, name)
     column = table.columns[name][found.present]
     if column.empty:
         return "blank"
     if found.is_numeric:
-        is_id = name == ROW_NAMES or _numbers_rows(name, found.parsed["."][found.present])
+        is_id = name == ROW_NAMES or _numbers_rows(name, found.point[found.present])
         return "identifier" if is_id else "number"
-    if share_of_dates(distinct(column.iloc[:: max(1, len(column) // 500)])[1]) > 0.8:
+    if share_of_dates(column) > 0.8:
         return "date"
     if name != ROW_NAMES and is_prose(column):
         return "text"
@@ -157,7 +132,7 @@ def _categories(table: Table, name: str) -> pd.Categorical:
         for value in table.nominal[name]:
             seen[folded := category(value)] += 1
             names[value] = folded if seen[folded] == 1 else f"{folded} ({seen[folded]})"
-        return pd.Categorical(declared_cells(table, name).map(names))
+        return pd.Categorical(table.column(name).map(names))
     codes, cells = distinct(table.column(name))
     values = pd.Series([*map(category, cells)], dtype=object)
     return pd.Categorical(values.mask(values.isin(table.blanks)).tolist())[codes]
@@ -183,12 +158,15 @@ def spread(table: Table, name: str) -> list[str]:
 
     Any other column stands for itself.
     """
-    expected = table.conventions.get(LENGTH + name)
-    lists = _lists(table.columns[name], table.blanks)
-    if lists is None and expected:
-        raise ValueError(f"{quoted(name)} must hold a list of {expected} numbers in each row.")
-    lengths = np.array([len(numbers) for numbers in lists or ()], dtype=int)
-    if lists is None or not (expected or lengths.any()):
+    expected, blanks = table.conventions.get(LENGTH + name), table.blanks
+    try:
+        lists = [_list_of_numbers(cell, blanks) for cell in table.columns[name]]
+    except (ValueError, TypeError, OverflowError):
+        if not expected:
+            return [name]
+        raise ValueError(f"{quoted(name)} must hold a list of {expected} numbers a row.") from None
+    lengths = np.array([*map(len, lists)], dtype=int)
+    if not (expected or lengths.any()):
         return [name]
     length = int(expected or np.bincount(lengths[lengths > 0]).argmax())
     if (odd := (lengths > 0) & (lengths != length)).any():
@@ -199,7 +177,7 @@ def spread(table: Table, name: str) -> list[str]:
             f"{table.where(odd.argmax(), name)}, with {lengths[odd][0]} numbers where others have "
             f"{length}. Correct it, or name the other inputs in {option('columns')}."
         )
-    check_shape(len(lists), length)
+    check_size(cells=len(lists) * length)
     matrix = np.full((len(lists), length), np.nan)
     for row in np.flatnonzero(lengths):
         matrix[row] = lists[row]
@@ -209,22 +187,11 @@ def spread(table: Table, name: str) -> list[str]:
     return names
 
 
-def _lists(column: pd.Series, missing: Collection[str]) -> list[np.ndarray] | None:
-    """Return each cell's numbers, or None if some cell holds anything else."""
-    lists = []
-    for cell in column:
-        if (numbers := _numbers(cell)) is None and key(cell) not in missing:
-            return None
-        lists.append(np.zeros(0) if numbers is None else numbers)
-    return lists
-
-
-def _numbers(cell: Any) -> np.ndarray | None:
+def _list_of_numbers(cell: Any, blanks: Collection[str]) -> np.ndarray:
     if isinstance(cell, str) and _WRITTEN.fullmatch(cell):
-        cell = re.findall(r"[^][,\s]+", cell)
-    elif not isinstance(cell, tuple) or str in map(type, cell):
-        return None
-    try:
+        return np.array(re.findall(r"[^][,\s]+", cell), dtype=float)
+    if isinstance(cell, tuple) and str not in map(type, cell):
         return np.array(cell, dtype=float).ravel()
-    except (ValueError, TypeError, OverflowError):
-        return None
+    if key(cell) in blanks:
+        return np.zeros(0)
+    raise ValueError("no list of numbers")

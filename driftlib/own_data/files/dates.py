@@ -66,9 +66,9 @@ def read_dates(table: Table, name: str, codes: str | None = None) -> pd.Datetime
     return _in_utc(table, name, times, zones) if any(zones) else times
 
 
-def share_of_dates(cells: list[str]) -> float:
-    """Return the share of the cells that some reading takes for dates."""
-    readings = loose_readings(cells)
+def share_of_dates(column: pd.Series, sample: int = 500) -> float:
+    """Return the share of a sample of cells that some reading takes for dates."""
+    readings = loose_readings(distinct(column.iloc[:: 1 + len(column) // sample])[1])
     return np.any([times.notna() for times in readings], axis=0).mean() if readings else 0.0
 
 
@@ -116,10 +116,6 @@ def find_zone(name: str) -> tzinfo:
 
 def in_order(times: pd.Index) -> bool:
     return times.dropna().is_monotonic_increasing or times.dropna().is_monotonic_decreasing
-
-
-def same_order(one: pd.Index, other: pd.Index) -> bool:
-    return np.array_equal(*(pd.Series(times).rank().fillna(0) for times in (one, other)))
 
 
 def _split(cell: str) -> tuple[str, float, str]:
@@ -226,17 +222,11 @@ def _in_utc(
                 if zones[row] in ("", local.tzname().lower()):
                     offsets[row] = local.utcoffset()
     unsure = np.isnat(offsets) & times.notna()
-    known = offsets[~np.isnat(offsets)]
-    utc = times - np.where(unsure, np.timedelta64(0, "us"), offsets)
-    # A time without a zone may be in UTC or in any of the others, which need not matter.
-    if any(zones[unsure]) or not all(
-        same_order(utc, times - np.where(unsure, it, offsets)) for it in (known.min(), known.max())
-    ):
+    # Among times in UTC, one without a zone is in UTC too.
+    if any(zones[unsure]) or (unsure.any() and offsets[~np.isnat(offsets)].any()):
         cause = f"not one of {time_zone}" if time_zone else "missing, unknown or ambiguous"
         raise ValueError(
             f"{table.where(unsure.argmax(), name)}, whose zone is {cause}. Name the zone, as in "
             f"{option('time_zone', 'Europe/London')}."
         )
-    if unsure.any() and known.any():
-        table.notes.append(f"{table.where(unsure.argmax(), name)}, which is taken as UTC.")
-    return utc.tz_localize("UTC")
+    return (times - np.where(unsure, np.timedelta64(0, "us"), offsets)).tz_localize("UTC")

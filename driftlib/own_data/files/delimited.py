@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -12,16 +11,7 @@ import pandas as pd
 
 from driftlib._utils.output import unguarded
 from driftlib.own_data.files.options import option
-from driftlib.own_data.files.table import (
-    MAX_BYTES,
-    MAX_CELLS,
-    MAX_ROWS,
-    ROW_NAMES,
-    Table,
-    check_shape,
-    from_grid,
-    holds,
-)
+from driftlib.own_data.files.table import MAX_BYTES, ROW_NAMES, Table, from_grid, holds
 
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is rarer inside values
 
@@ -37,20 +27,16 @@ def read_delimited(
     # Texts to be scored may come alone, and then no character separates anything.
     if holds(re.findall(r'^"?(.*?)"?\n', text[:1000] + "\n"), wanted):
         separator = "\0"
-    previous_limit = csv.field_size_limit(MAX_BYTES)
+    csv.field_size_limit(max(MAX_BYTES, csv.field_size_limit()))
+    separator = separator or max(_SEPARATORS, key=lambda mark: _regularity(text, mark))
+    if _has_row_names(text, separator):
+        text = f'"{ROW_NAMES}"{separator}{text}'
+    quoting = csv.QUOTE_NONE if _has_stray_quotes(text, separator) else csv.QUOTE_MINIMAL
     try:
-        separator = separator or max(_SEPARATORS, key=lambda mark: _regularity(text, mark))
-        _check_size(text, separator)
-        if _has_row_names(text, separator):
-            text = f'"{ROW_NAMES}"{separator}{text}'
-        quoting = csv.QUOTE_NONE if _has_stray_quotes(text, separator) else csv.QUOTE_MINIMAL
-        try:
-            rows = _rows(text, separator, strict=True, quoting=quoting)
-            table = from_grid(rows, wanted, header, "line")
-        except csv.Error as error:
-            table = from_grid(_loose_rows(text, separator, error), wanted, header, "line")
-    finally:
-        csv.field_size_limit(previous_limit)
+        rows = _rows(text, separator, strict=True, quoting=quoting)
+        table = from_grid(rows, wanted, header, "line")
+    except csv.Error as error:
+        table = from_grid(_loose_rows(text, separator, error), wanted, header, "line")
     # A header that was asked for is no sign of a missed separator; what is missing is named later.
     if len(table.columns) == 1 and not any(holds([*table.columns], [name]) for name in wanted):
         raise ValueError(
@@ -66,26 +52,24 @@ def read_delimited(
     return table
 
 
-def _check_size(text: str, separator: str) -> None:
-    """Refuse too many rows or cells by counting characters, which is far quicker than parsing."""
-    if text.count("\n") > MAX_ROWS or text.count(separator) > MAX_CELLS:
-        bare = re.sub(r'"[^"]*"', "x", text)
-        check_shape(bare.count("\n") - 2 * bare.count("\n\n") - 1)
-        check_shape(1, bare.count(separator))
+def _first_rows(text: str, separator: str) -> list[list[str]]:
+    return [row for _, row in islice(_rows(text[:1_000_000], separator), 200) if row]
+
+
+def _regularity(text: str, separator: str) -> int:
+    """Count the early rows that this separator cuts into the same number of fields."""
+    widths = Counter(len(row) for row in _first_rows(text, separator) if len(row) > 1)
+    return max(widths.values(), default=0)
 
 
 def _has_row_names(text: str, separator: str) -> bool:
     """R starts each row with its name or number, and gives that column no header."""
-    with suppress(csv.Error, ValueError):
-        header, *rows = (row for _, row in islice(_rows(text[:1_000_000], separator), 20) if row)
-        names, lines = [row[0] for row in rows], text[:1_000_000].split("\n", 2)[:2]
-        # Bare numbers before a comma may be the first half of a decimal.
-        marked = all(line.startswith('"') for line in lines) or (
-            separator != "," and all(map(str.isdigit, names))
-        )
-        one_more = {len(row) for row in rows} == {len(header) + 1} and any(r[-1] for r in rows)
-        return marked and one_more and len(header) > 1 and len(set(names)) == len(names)
-    return False
+    header, *rows = _first_rows(text, separator)[:20] or [[]]
+    names, are_quoted = [row[0] for row in rows], re.match(r'".*\n"', text)
+    # Bare numbers before a comma may be the first half of a decimal.
+    marked = bool(are_quoted) or (separator != "," and all(map(str.isdigit, names)))
+    one_more = {len(row) for row in rows} == {len(header) + 1} and any(row[-1] for row in rows)
+    return marked and one_more and len(header) > 1 and len(set(names)) == len(names)
 
 
 def _has_stray_quotes(text: str, separator: str) -> bool:
@@ -121,11 +105,3 @@ def _loose_rows(text: str, separator: str, error: csv.Error) -> Iterator[tuple[i
                 'is cut off. Close it; inside a quoted value, write " twice.'
             )
         yield line, row
-
-
-def _regularity(text: str, separator: str) -> int:
-    """Count the early rows that this separator cuts into the same number of fields."""
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        widths.update(len(row) for _, row in islice(_rows(text[:1_000_000], separator), 200))
-    return max((rows for width, rows in widths.items() if width > 1), default=0)

@@ -17,13 +17,7 @@ from driftlib.own_data.files.arff import read_arff
 from driftlib.own_data.files.delimited import read_delimited
 from driftlib.own_data.files.json_rows import read_json
 from driftlib.own_data.files.options import Dialect, option
-from driftlib.own_data.files.table import (
-    Table,
-    check_bytes,
-    check_shape,
-    check_sparse,
-    from_frame,
-)
+from driftlib.own_data.files.table import Table, check_size, from_frame
 
 _SVMLIGHT_ROW = re.compile(r"([-+\d.,eE]++\s++)?((qid|\d++):[-+\w.]++\s*+)++(#.*)?")
 
@@ -69,7 +63,7 @@ def _read_file(path: Path, wanted: Collection[str], dialect: Dialect) -> Table:
     start = [line.strip() for line in text[:200_000].split("\n")]
     start = [line for line in start if line and not line.startswith(("#", "%", "//"))] or [""]
     if suffix == ".arff" or start[0].lower().startswith("@relation"):
-        table = read_arff(text, wanted)
+        table = read_arff(text, wanted, dialect)
     elif suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\[$|(\[\s*)?\{\s*("|$)', start[0]):
         table = read_json(text, wanted, dialect.sheet)
     elif suffix in (".svm", ".svmlight", ".libsvm") or (
@@ -78,6 +72,9 @@ def _read_file(path: Path, wanted: Collection[str], dialect: Dialect) -> Table:
         table = _read_svmlight(text)
     else:
         table = read_delimited(text, wanted, dialect.separator, dialect.header)
+    if table.matrix is not None and (wrong := ~np.isfinite(table.matrix.data)).any():
+        notes.append(f"Missing or infinite numbers count as 0; there are {wrong.sum():,}.")
+        table.matrix.data[wrong] = 0
     table.notes[:0] = notes
     return table
 
@@ -88,15 +85,13 @@ def _read_parquet(data: bytes, wanted: Collection[str]) -> Table:
 
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
-        about = file.metadata
-        check_shape(about.num_rows, about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        check_bytes(sum(group.total_byte_size for group in groups))
+        n_rows = file.metadata.num_rows
+        check_size(rows=n_rows, cells=n_rows * file.metadata.num_columns)
         pieces, size = [], 0
         for piece in file.iter_batches(256):  # a repeated value is stored, and declared, only once
             pieces.append(piece)
             size += piece.nbytes
-            check_bytes(size)
+            check_size(n_bytes=size)
         whole = pyarrow.Table.from_batches(pieces, file.schema_arrow)
         while any(pyarrow.types.is_struct(column.type) for column in whole.schema):
             whole = whole.flatten()
@@ -108,8 +103,7 @@ def _read_parquet(data: bytes, wanted: Collection[str]) -> Table:
 def _read_svmlight(text: str) -> Table:
     from sklearn.datasets import load_svmlight_file
 
-    check_shape(text.count("\n"))
-    check_sparse(0, text.count(":"))
+    check_size(rows=text.count("\n"), cells=text.count(":"))
     try:
         matrix, labels = load_svmlight_file(
             io.BytesIO(text.encode()), multilabel=True, zero_based=True
@@ -118,7 +112,7 @@ def _read_svmlight(text: str) -> Table:
         raise ValueError(
             f"This is not valid svmlight ({error}). A row is LABEL INDEX:VALUE INDEX:VALUE ..."
         ) from error
-    check_sparse(matrix.shape[1], matrix.nnz)
+    check_size(sparse_columns=matrix.shape[1])
     first = int(matrix.nnz > 0 and matrix.indices.min() > 0)  # most files count from 1
     if all(len(tags) <= 1 for tags in labels):
         labels = [tags[0] if tags else None for tags in labels]
@@ -136,19 +130,15 @@ def unpack(path: Path) -> tuple[bytes, str]:
         raise IsADirectoryError(f"{path} is a folder; name one file.")
     if not path.exists():
         raise FileNotFoundError(f"There is no file {path}.")
-    check_bytes(path.stat().st_size)
     with path.open("rb") as file:
         data = _read_limited(file)
     name = path.stem if path.suffix.lower() in _PACKED_SUFFIXES else path.name
     try:
-        if data.startswith(b"PK\x03\x04"):
-            data, name = _unzip(data)
-        else:
-            # Given a name, xopen would trust its suffix; given threads, it would start programs.
-            with io.BytesIO(data) as raw, xopen(raw, "rb", threads=0) as unpacked:
-                data = data if unpacked is raw else _read_limited(unpacked)
-        if data.startswith(b"PK\x03\x04"):  # a workbook, perhaps inside another archive
-            data, name = _unzip(data)
+        # Given a name, xopen would trust its suffix; given threads, it would start programs.
+        with io.BytesIO(data) as raw, xopen(raw, "rb", threads=0) as unpacked:
+            data = data if unpacked is raw else _read_limited(unpacked)
+        for _ in range(2):  # a workbook is an archive too, and may be inside another
+            data, name = _unzip(data) if data.startswith(b"PK\x03\x04") else (data, name)
     except (ValueError, MemoryError):
         raise
     except Exception as e:  # each decompressor has its own, and xopen picks them by platform
@@ -160,13 +150,13 @@ def _read_limited(file: IO[bytes]) -> bytes:
     content = io.BytesIO()
     while chunk := file.read(1 << 22):
         content.write(chunk)
-        check_bytes(content.tell())
+        check_size(n_bytes=content.tell())
     return content.getvalue()
 
 
 def _unzip(data: bytes) -> tuple[bytes, str]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_bytes(sum(member.file_size for member in archive.infolist()))
+        check_size(n_bytes=sum(member.file_size for member in archive.infolist()))
         names = archive.namelist()
         if "[Content_Types].xml" in names:
             return data, "workbook.xlsx"
@@ -176,8 +166,7 @@ def _unzip(data: bytes) -> tuple[bytes, str]:
         names = [n for n in names if not n.endswith("/") and not Path(n).name.startswith(".")]
         if len(names) != 1:
             raise ValueError(f"The zip archive holds {len(names)} files. Unpack it and name one.")
-        with archive.open(names[0]) as member:
-            return _read_limited(member), names[0]
+        return archive.read(names[0]), names[0]
 
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from driftlib._utils.cells import clean, counted, key, listing, quoted
-from driftlib.own_data.files.arff import declared_cells
 from driftlib.own_data.files.options import option
 from driftlib.own_data.files.table import Table
 
@@ -61,20 +60,18 @@ def read_labels(table: Table, name: str, positive: Any, whole: bool = True) -> n
 
     Unless the file is the ``whole`` stream, it may well have no label, or no positive one.
     """
-    column, missing = table.column(name), table.blanks
-    if name in table.nominal:
-        column, missing = declared_cells(table, name), {""}
+    column, missing = table.column(name), {""} if name in table.nominal else table.blanks
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     counts = np.bincount(codes)
-    known = [
-        isinstance(cell, tuple) or key(cell) not in missing or key(cell) == key(positive) != ""
-        for cell in cells
-    ]
-    if whole and not any(known):
+    rows = {
+        cell: count
+        for cell, count in zip(cells, counts, strict=True)
+        if isinstance(cell, tuple) or key(cell) not in missing or key(cell) == key(positive) != ""
+    }
+    if whole and not rows:
         raise ValueError(
             f"The label column {quoted(name)} is blank. Pass another {option('label')}."
         )
-    rows = {cell: count for cell, count, ok in zip(cells, counts, known, strict=True) if ok}
     if positive is not None:
         tags = {cell: [clean(cell), *tags_of(cell)] for cell in rows}
         known_tags = table.nominal.get(name) or {tag for it in tags.values() for tag in it}
@@ -115,12 +112,6 @@ def meaning(cell: Any) -> Any:
 def whole_number(spelling: str) -> int | None:
     number = _number(spelling)
     return int(number) if number is not None and number.is_integer() else None
-
-
-def spellings(cells: pd.Series, labels: np.ndarray) -> dict[str, str]:
-    """Return the commonest spelling of each class that is held as a number or a truth value."""
-    pairs = Counter(zip(labels.tolist(), cells, strict=True)).most_common()[::-1]
-    return {str(label): clean(cell) for (label, cell), _ in pairs if isinstance(label, int)}
 
 
 def _number(spelling: str) -> float | None:

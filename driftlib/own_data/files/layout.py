@@ -12,21 +12,13 @@ from scipy import sparse
 
 from driftlib._rows.scaler import Scaler
 from driftlib._utils.cells import clean, counted, key, listing
-from driftlib.own_data.files.columns import (
-    LENGTH,
-    guess_kinds,
-    is_spare,
-    read_inputs,
-    read_matrix,
-    spread,
-)
+from driftlib.own_data.files.columns import LENGTH, guess_kinds, is_spare, read_inputs, spread
 from driftlib.own_data.files.formats import read_table
 from driftlib.own_data.files.labels import (
     common_tags,
     gather_tags,
     meaning,
     read_labels,
-    spellings,
     whole_number,
 )
 from driftlib.own_data.files.options import Dialect
@@ -147,7 +139,9 @@ class Layout(Dialect):
     def note_labels(self, cells: pd.Series, labels: np.ndarray) -> None:
         """Remember how a file that is learned spells its classes, or which tags it has."""
         if self.positive is None:
-            self.spellings = spellings(cells, labels) | self.spellings
+            rarest_first = Counter(zip(labels.tolist(), cells, strict=True)).most_common()[::-1]
+            found = {str(it): clean(cell) for (it, cell), _ in rarest_first if isinstance(it, int)}
+            self.spellings = found | self.spellings
         else:
             tags = map(key, common_tags(Counter(cells[~pd.isna(labels)])))
             new = [it for it in tags if not (self.tags and it in _ANSWERS)]
@@ -158,8 +152,8 @@ class Layout(Dialect):
 
     def widen(self, table: Table) -> None:
         """Add the sparse columns that are new in this file, each divided by its largest value."""
-        if self.sparse_names and (matrix := read_matrix(replace(table, notes=[]))) is not None:
-            largest = np.maximum(abs(matrix).max(axis=0).toarray().ravel(), 1)
+        if self.sparse_names and table.matrix is not None:
+            largest = np.maximum(abs(table.matrix).max(axis=0).toarray().ravel(), 1)
             sizes = dict(zip(table.matrix_names, largest.tolist(), strict=True))
             new = pd.Index(table.matrix_names).difference(self.sparse_names, sort=False)
             self.sparse_names = [*self.sparse_names, *new]
@@ -169,7 +163,7 @@ class Layout(Dialect):
         return Scaler.dividing_by(np.array(self.sparse_sizes)).transform(matrix)
 
     def _aligned(self, table: Table) -> sparse.csr_matrix:
-        if (matrix := read_matrix(table)) is None:
+        if (matrix := table.matrix) is None:
             raise ValueError("This model learned a sparse file, such as svmlight, and needs one.")
         cells = matrix.tocoo()
         columns = pd.Index(self.sparse_names).get_indexer(table.matrix_names)[cells.col]

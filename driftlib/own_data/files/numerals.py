@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,8 @@ from driftlib._utils.cells import clean, key, quoted
 from driftlib.own_data.files.options import option
 from driftlib.own_data.files.table import NO_VALUE, Table
 
-CURRENCIES = "$€£¥₹"
-_CURRENCY = f"[{CURRENCIES}]"
+_CURRENCIES = "$€£¥₹"
+_CURRENCY = f"[{_CURRENCIES}]"
 _PARTS = re.compile(
     rf"(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY}?) ?(?P<late_sign>[-(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?)(?P<exponent>e[-+]?\d+)?"
@@ -27,31 +28,28 @@ _CODE = re.compile(r"\d+([a-z]|st|nd|rd|th| ?(jan|feb|mar|apr|may|ju[nl]|aug|sep
 _MOST_CODES = 10
 _LARGEST = 1e100
 
-Reading = tuple[np.ndarray, np.ndarray, pd.Series | None]  # by point, by comma, and the units
-
 _FACTORS = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
-_MONEY = {*CURRENCIES, "usd", "eur", "gbp", "chf"}
+_MONEY = {*_CURRENCIES, "usd", "eur", "gbp", "chf"}
+
+
+Reading = tuple[np.ndarray, np.ndarray, Any]  # by point, by comma, and each row's unit or ()
 
 
 class Numerals:
-    """A column read as numbers in both ways: with a decimal point, and with a decimal comma.
+    """A column read as numbers in both ways: with a decimal ``point``, and with a ``comma``.
 
-    In ``parsed``, NaN is a missing value and infinity is a cell that cannot be read that way.
+    NaN is a missing value, and infinity is a cell that cannot be read that way.
     """
 
     def __init__(self, table: Table, name: str) -> None:
         self._table, self._name = table, name
         self._column = column = table.column(name)
-        missing = table.blanks
-        point, comma, self._units = _read_plain(column, missing) or _read_spelled(column, missing)
-        self.parsed = {".": point, ",": comma}
-        self.unreadable = np.isinf(point) & np.isinf(comma)
-        self.present = ~np.isnan(point)
-        self.marks = [mark for mark, values in self.parsed.items() if not np.isinf(values).any()]
-
-    @property
-    def units(self) -> set[str]:
-        return set() if self._units is None else set(self._units)
+        reading = _read_plain(column, table.blanks) or _read_spelled(column, table.blanks)
+        self.point, self.comma, self.units = reading
+        self.unreadable = np.isinf(self.point) & np.isinf(self.comma)
+        self.present = ~np.isnan(self.point)
+        self._by_mark = {".": self.point, ",": self.comma}
+        self.marks = [mark for mark, it in self._by_mark.items() if not np.isinf(it).any()]
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -60,14 +58,13 @@ class Numerals:
         It is not if words are common in it, and its numbers are few or look like codes.
         """
         words = odd = self.unreadable
-        if self._units is not None:
-            kinds = {what for what, _ in measures(set(self._units)).values()}
-            if len(kinds - {""}) > 1:  # $5 and €5, but also 1st and 2nd, or seats 12A and 12B
-                odd = odd | (self._units != "").to_numpy()
-                words = words | [bool(_CODE.fullmatch(key(cell))) for cell in self._column]
+        measured = {what for what, _ in _measures({*self.units}).values()} - {""}
+        if len(measured) > 1:  # $5 and €5, but also 1st and 2nd, or seats 12A and 12B
+            odd = odd | (self.units != "")
+            words = words | [bool(_CODE.fullmatch(key(cell))) for cell in self._column]
         if odd.sum() <= 0.3 * self.present.sum():
             return True
-        values = np.where(np.isinf(self.parsed["."]), self.parsed[","], self.parsed["."])
+        values = np.where(np.isinf(self.point), self.comma, self.point)
         n_numbers = self._column[self.present & ~words].nunique()
         are_measured = n_numbers > _MOST_CODES or (values[self.present & ~words] % 1).any()
         return bool(are_measured and n_numbers > 3 * self._column[words].nunique())
@@ -88,10 +85,10 @@ class Numerals:
                 f"{table.where(huge.argmax(), name)}, which is too large to scale. "
                 f"If it stands for a blank, pass it as {option('missing')}."
             )
-        return numbers if self._units is None else _in_one_unit(table, name, numbers, self._units)
+        return _in_one_unit(table, name, numbers, self.units) if len(self.units) else numbers
 
     def _by_decimal_mark(self) -> np.ndarray:
-        table, name, (point, comma) = self._table, self._name, self.parsed.values()
+        table, name, point, comma = self._table, self._name, self.point, self.comma
         if not self.marks:
             raise ValueError(
                 f"{table.where(np.isinf(point).argmax(), name)}, but elsewhere a decimal point, as "
@@ -99,9 +96,9 @@ class Numerals:
             )
         differing = np.flatnonzero(self.present & (point != comma))
         if len(self.marks) == 1 or not len(differing):
-            return self.parsed[self.marks[0]]
+            return self._by_mark[self.marks[0]]
         if decimal := table.dialect.decimal or table.conventions.get("decimal"):
-            return self.parsed[decimal]
+            return self._by_mark[decimal]
         with_comma = [row for row in differing if "," in str(table.columns[name].iloc[row])]
         # Beside 882, 1.582 is more likely the larger number.
         bare = np.abs(point[self.present & (point == comma)])
@@ -126,12 +123,6 @@ def numerals(table: Table, name: str) -> Numerals:
     return table.parsed[name]
 
 
-def decimal_mark(columns: Collection[Numerals]) -> str | None:
-    """Return the mark that the columns which leave no doubt agree on."""
-    marks = {column.marks[0] for column in columns if len(column.marks) == 1}
-    return marks.pop() if len(marks) == 1 else None
-
-
 def _read_plain(column: pd.Series, missing: Collection[str]) -> Reading | None:
     """Convert in one go if Python reads every cell and the first rows leave no doubt."""
     if column.dtype.kind not in "fiuO" or any(re.search(r"^[-+]?\d", mark) for mark in missing):
@@ -147,9 +138,9 @@ def _read_plain(column: pd.Series, missing: Collection[str]) -> Reading | None:
     values[np.isinf(values)] = np.nan
     pointed = [cell for cell in cells if cell and "." in cell] if str in kinds else []
     if not pointed:
-        return values, values, None
+        return values, values, ()
     if any(np.isinf(_read(key(cell))[0][1]) for cell in pointed[:100]):
-        return values, np.where(np.isnan(values), np.nan, np.inf), None
+        return values, np.where(np.isnan(values), np.nan, np.inf), ()
     return None
 
 
@@ -165,7 +156,7 @@ def _read_spelled(column: pd.Series, missing: Collection[str]) -> Reading:
                 found[index] = "K"
             if not isinstance(value, str):  # the file stores a number, not its spelling
                 parsed[1, index] = parsed[0, index]
-    return parsed[0, codes], parsed[1, codes], pd.Series(found[codes]) if found.any() else None
+    return parsed[0, codes], parsed[1, codes], found[codes] if found.any() else ()
 
 
 def _read(cell: str) -> tuple[tuple[float, float], str]:
@@ -187,9 +178,9 @@ def _read(cell: str) -> tuple[tuple[float, float], str]:
     return (values[0], values[1]), parts["before"] + (parts["after"] or "")
 
 
-def measures(units: set[str], abbreviates: bool = False) -> dict[str, tuple[str, float]]:
+def _measures(units: set[str], abbreviates: bool = False) -> dict[str, tuple[str, float]]:
     """Return what each unit measures, and its factor. Without a k beside it, m may be metres."""
-    endings = {unit: unit.lstrip(CURRENCIES) for unit in units}
+    endings = {unit: unit.lstrip(_CURRENCIES) for unit in units}
     factors = _FACTORS if abbreviates or "k" in endings.values() else {}
     return {
         unit: (unit.removesuffix(end), factors[end]) if end in factors else (unit, 1.0)
@@ -197,12 +188,11 @@ def measures(units: set[str], abbreviates: bool = False) -> dict[str, tuple[str,
     }
 
 
-def _in_one_unit(table: Table, name: str, numbers: np.ndarray, units: pd.Series) -> np.ndarray:
+def _in_one_unit(table: Table, name: str, numbers: np.ndarray, units: np.ndarray) -> np.ndarray:
     """Return the numbers with 1.5k as 1500, unless their units may differ."""
     unit_key, factor_key = f"unit of {name}", f"abbreviations in {name}"
-    found = measures(set(units), factor_key in table.conventions)
-    factors = units.map({unit: factor for unit, (_, factor) in found.items()}).to_numpy(float)
-    measured = units.map({unit: what for unit, (what, _) in found.items()}).to_numpy(object)
+    found = _measures({*units}, factor_key in table.conventions)
+    measured, factors = (np.array([found[unit][part] for unit in units]) for part in (0, 1))
     numbers, has_unit = numbers * factors, measured != ""
     if (factors > 1).any():
         row = (factors > 1).argmax()
@@ -211,7 +201,7 @@ def _in_one_unit(table: Table, name: str, numbers: np.ndarray, units: pd.Series)
     if not has_unit.any():
         return numbers
     remedy = f"Write them in one unit, or name the column in {option('categorical')}."
-    unit = table.conventions.setdefault(unit_key, measured[has_unit][0])
+    unit = table.conventions.setdefault(unit_key, str(measured[has_unit][0]))
     if (other := has_unit & (measured != unit)).any():
         raise ValueError(
             f"{table.where(other.argmax(), name)}, but its other numbers are in {quoted(unit)}. "

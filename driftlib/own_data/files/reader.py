@@ -15,17 +15,11 @@ import pandas as pd
 from driftlib._rows.matrices import encode_table
 from driftlib._rows.schema import named
 from driftlib._utils.cells import counted, key, listing, quoted
-from driftlib.own_data.files.columns import (
-    as_written,
-    blank_columns,
-    guess_kinds,
-    read_inputs,
-    read_matrix,
-    spread,
-)
+from driftlib.own_data.files.columns import as_written, guess_kinds, read_inputs, spread
 from driftlib.own_data.files.formats import decode, read_table, unpack
 from driftlib.own_data.files.labels import default_label, gather_tags, leaking, read_labels
 from driftlib.own_data.files.layout import Layout
+from driftlib.own_data.files.numerals import numerals
 from driftlib.own_data.files.options import PERIODS, Dialect, Options, option
 from driftlib.own_data.files.table import Table, as_list
 from driftlib.own_data.files.times import sort_by_time, turn_oldest_first
@@ -185,7 +179,7 @@ def read_stream(
     schema = {name: kind.replace("date", "number") for name, kind in kinds.items()}
     feature_names: list[str] = []
     if encode or table.matrix is not None:
-        sparse_part = read_matrix(table), list(table.matrix_names)
+        sparse_part = table.matrix, list(table.matrix_names)
         X, feature_names = encode_table(frame, schema, edges, scale, sparse_part)
         if table.matrix is not None:
             raw = encode_table(frame, schema, edges, False, sparse_part)[0] if scale else X
@@ -241,8 +235,8 @@ def _choose_columns(
         raise ValueError(f"There is no column to learn from besides the label and the time.{why}")
     kinds = guess_kinds(table, names, given, chosen=bool(text or columns))
     in_order = sorted(kinds.items(), key=lambda item: (item[1] != "text", item[1] == "category"))
-    guessed = [name for name in names if name not in given and table.matrix is None]
-    return dict(in_order), blank_columns(table, guessed)
+    guessed = [it for it in names if it not in given and it not in table.kinds]
+    return dict(in_order), [it for it in guessed if not numerals(table, it).present.any()]
 
 
 def _batch_edges(times: pd.Index, given: Options, notes: list[str]) -> tuple[np.ndarray, Any]:

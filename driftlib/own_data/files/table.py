@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -133,7 +134,7 @@ def unique_names(names: Iterable[Any], table: Table) -> list[str]:
 
 def from_frame(frame: pd.DataFrame, wanted: Collection[str] = ()) -> Table:
     """Take a DataFrame's columns, and those levels of its index that the user names."""
-    check_shape(*frame.shape)
+    check_size(rows=len(frame), cells=frame.size)
     named = {key(name) for name in wanted} - {key(name) for name in frame.columns}
     if levels := [name for name in frame.index.names if name is not None and key(name) in named]:
         frame = frame.reset_index(levels)
@@ -153,6 +154,8 @@ def from_frame(frame: pd.DataFrame, wanted: Collection[str] = ()) -> Table:
 
 
 def _hashable(cell: Any) -> Any:
+    if isinstance(cell, (str, float, int)):  # most are, and the other tests are slow
+        return cell
     if isinstance(cell, np.ndarray) and cell.ndim == 1 and cell.dtype.kind in "fiu":
         return tuple(cell.tolist())
     if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
@@ -161,55 +164,49 @@ def _hashable(cell: Any) -> Any:
 
 
 def from_grid(
-    numbered_rows: Iterable[tuple[int, Sequence[Any]]],
-    wanted: Collection[str],
-    header: bool,
-    unit: str,
+    numbered_rows: Iterable[tuple[int, list]], wanted: Collection[str], header: bool, unit: str
 ) -> Table:
     """Find the table in a sheet or a delimited file, among titles, empty rows and totals."""
-    rows, lines, width = [], [], 0
+    rows, width = {}, 0  # by their line
     blanks: dict[int, int] = {}  # the number of fields in each line without a value
     for line, row in numbered_rows:
         if any(map(_is_filled, row)):
-            rows.append(row)
-            lines.append(line)
-            width = max(width, len(row))
-            check_shape(len(rows), width)
+            rows[line], width = row, max(width, len(row))
+            check_size(rows=len(rows), cells=len(rows) * width)
         elif len(blanks) < MAX_ROWS:
             blanks[line] = len(row)
+    lines, first_rows = [*rows], [*islice(rows.values(), _HEADER_SEARCH)]
     table = Table({}, np.array(lines), unit)
     if not rows:
         return table
-    top = _header_row(rows[:_HEADER_SEARCH], wanted)
-    if header and _is_data(rows[top]) and not holds(rows[top], wanted):
+    top = _header_row(first_rows, wanted)
+    if header and _is_data(first_rows[top]) and not holds(first_rows[top], wanted):
         header = False
         table.notes.append("There is no header, so the columns are column1, column2 and so on.")
     if not header:  # blanks make a first row of data look like a title
-        top = next((i for i in range(top) if len(rows[i]) == width and _is_data(rows[i])), top)
+        full = (i for i, row in enumerate(first_rows[:top]) if len(row) == width and _is_data(row))
+        top = next(full, top)
     if top:
         table.notes.append(f"Skipped {counted(top, 'row')} above the table.")
-    names = list(rows[top]) if header else []
-    kept = list(range(top + header, len(rows)))
-    for what, extras in _extra_rows(rows, kept, names).items():
+    names = first_rows[top] if header else []
+    body = {line: rows[line] for line in lines[top + header :]}
+    for what, extras in _extra_rows(body, names).items():
         if extras:
-            table.notes.append(f"Skipped {what} in {unit} {lines[extras[0]]}.")
-            kept = sorted(set(kept) - set(extras))
-    if unit == "line":
-        _check_widths([rows[i] for i in kept], table.lines[kept], len(rows[top]), table.notes)
-    grid = np.full((len(kept), width), None, dtype=object)
-    for cells, index in zip(grid, kept, strict=True):
-        cells[: len(rows[index])] = rows[index]
-    names += [None] * (width - len(names))
-    used = [i for i in range(width) if _is_filled(names[i]) or any(map(_is_filled, grid[:, i]))]
-    for i, name in zip(used, unique_names([names[i] for i in used], table), strict=True):
-        table.columns[name] = pd.Series(grid[:, i], dtype=object)
-    table.lines = table.lines[kept]
+            table.notes.append(f"Skipped {what} in {unit} {extras[0]}.")
+        for line in extras:
+            body.pop(line, None)
+    if is_text := unit == "line":
+        _check_widths(body, len(first_rows[top]), table.notes)
+    used = [cells for cells in zip_longest(names, *body.values()) if any(map(_is_filled, cells))]
+    for name, cells in zip(unique_names([it[0] for it in used], table), used, strict=True):
+        table.columns[name] = pd.Series(cells[1:], dtype=object)
+    table.lines = np.array([*body], dtype=int)
     # In a text file an empty line is only a gap, unless a row has but one field.
-    inner, written = unit != "line" or width == 1, unit == "line"
+    last = 0 if is_text and width > 1 else lines[-1]
     table.blank_lines = [
         line
         for line, fields in blanks.items()
-        if line > lines[top] and ((written and fields >= width) or (inner and line < lines[-1]))
+        if line > lines[top] and (line < last or (is_text and fields >= width))
     ]
     return table
 
@@ -217,6 +214,10 @@ def from_grid(
 def holds(row: Sequence[Any], names: Collection[str]) -> bool:
     """Whether there are names, and the row has them all."""
     return bool(names) and {key(name) for name in names} <= {key(cell) for cell in row}
+
+
+def is_formula(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.startswith("=")
 
 
 def _is_filled(cell: Any) -> bool:
@@ -227,11 +228,15 @@ def _filled(row: Sequence[Any]) -> set[int]:
     return {position for position, cell in enumerate(row) if _is_filled(cell)}
 
 
+def _n_values(row: Iterable[Any]) -> int:
+    return sum(bool(_VALUE.fullmatch(key(cell))) for cell in row)
+
+
 def _is_data(row: Sequence[Any]) -> bool:
     cells = [key(cell) for cell in row if _is_filled(cell)]
     if len(cells) > 2 and cells[:-1] == [str(i) for i in range(len(cells) - 1)]:
         return False  # pandas numbers the columns that have no name
-    return sum(bool(_VALUE.fullmatch(cell)) for cell in cells) >= len(cells) / 2
+    return _n_values(cells) >= len(cells) / 2
 
 
 def _header_row(rows: Sequence[Sequence[Any]], wanted: Collection[str]) -> int:
@@ -243,82 +248,67 @@ def _header_row(rows: Sequence[Sequence[Any]], wanted: Collection[str]) -> int:
     needed = body - {min(body)} if len(body) > 2 else body
     top = next(i for i in range(len(rows)) if needed <= filled[i])
     partly_named = top > 0 and len(filled[top - 1]) > max(1, len(body) / 2)
-    has_values = any(_VALUE.fullmatch(key(cell)) for cell in rows[top])
-    return top - 1 if partly_named and has_values else top
+    return top - 1 if partly_named and _n_values(rows[top]) else top
 
 
-def _extra_rows(rows: list, body: list[int], names: list) -> dict[str, list[int]]:
-    """Find the rows below the header that are not data."""
-    extras = {"a repeated header": [i for i in body if len(names) > 1 and list(rows[i]) == names]}
-    if len(body) < 3:
-        return extras
-    first, second, last = rows[body[0]], rows[body[1]], rows[body[-1]]
-    units = {i: clean(first[i]) for i in _filled(first)}
-    are_blanks = {*map(key, units.values())} <= {*_MISSING, *NO_VALUE}
-    if (
-        len(names) != 1
-        and not are_blanks
-        and all(
-            re.fullmatch(r"[^\d?]{1,10}", unit)
-            and i < len(second)
-            and _VALUE.fullmatch(key(second[i]))
-            for i, unit in units.items()
-        )
-    ):
-        extras["a row of units"] = body[:1]
-    words = [key(cell) for cell in last if _is_filled(cell) and not _VALUE.fullmatch(key(cell))]
-    if len(words) == 1 and _TOTAL.fullmatch(words[0]):
-        earlier = {key(cell) for i in body[-_HEADER_SEARCH:-1] for cell in rows[i]}
-        if words[0] not in earlier and _is_summary(last, [rows[i] for i in body[:-1]]):
-            extras["a row of totals"] = body[-1:]
+def _extra_rows(body: dict[int, list], names: list) -> dict[str, list[int]]:
+    """Find the lines below the header that are not data."""
+    lines, rows = [*body], [*body.values()]
+    extras = {"a repeated header": [it for it in lines if len(names) > 1 and body[it] == names]}
+    if len(rows) >= 3 and len(names) != 1 and _are_units(rows[0], rows[1]):
+        extras["a row of units"] = lines[:1]
+    if len(rows) >= 3 and _are_totals(rows[-1], rows[:-1]):
+        extras["a row of totals"] = lines[-1:]
     return extras
 
 
-def _is_summary(row: Sequence[Any], above: list) -> bool:
+def _are_units(row: list, below: list) -> bool:
+    """Units are short words, each above a number."""
+    words = [clean(cell) for cell in row if _is_filled(cell)]
+    return (
+        all(re.fullmatch(r"[^\d?]{1,10}", word) for word in words)
+        and _n_values(below[i] for i in _filled(row) if i < len(below)) == len(words)
+        and not {*map(key, words)} <= {*_MISSING, *NO_VALUE}
+    )
+
+
+def _are_totals(row: list, above: list[list]) -> bool:
     """The word "total" is an ordinary text, unless it is beside gaps or sums, or under numbers."""
-    has_gaps = not any(_filled(row) >= _filled(each) for each in above[-_HEADER_SEARCH:])
-    n_values = sum(bool(_VALUE.fullmatch(key(cell))) for cell in above[-1])
-    if has_gaps or n_values >= len(_filled(row)):
+    words = [key(it) for it in row if _is_filled(it) and not (is_formula(it) or _n_values([it]))]
+    near = above[-_HEADER_SEARCH:]
+    if len(words) != 1 or not _TOTAL.fullmatch(words[0]) or any(holds(it, words) for it in near):
+        return False
+    has_gaps = not any(_filled(row) >= _filled(each) for each in near)
+    if has_gaps or any(map(is_formula, row)) or _n_values(above[-1]) >= len(_filled(row)):
         return True
     numbers = pd.DataFrame([*above, row], dtype=object).apply(pd.to_numeric, errors="coerce")
     before, last = numbers.iloc[:-1].astype(float), numbers.iloc[-1].astype(float)
-    is_uncomputed = (last == 0) & (before.min() > 0)
-    is_sum = np.isclose(before.sum(), last, rtol=1e-3) & (last != before.max())
-    return bool((is_sum | is_uncomputed).any())
+    return bool((np.isclose(before.sum(), last, rtol=1e-3) & (last != before.max())).any())
 
 
-def _check_widths(rows: list, lines: np.ndarray, width: int, notes: list[str]) -> None:
-    for row, line in zip(rows, lines, strict=True):
+def _check_widths(body: dict[int, list], width: int, notes: list[str]) -> None:
+    for line, row in body.items():
         if len(row) > width and any(map(_is_filled, row[width:])):
             raise ValueError(
-                f"Line {line} has {len(row)} fields, but the table has {width} columns. "
-                "Put quotes around values that contain the separator"
-                + (", or write R's tables with row.names=FALSE." if line == lines[0] else ".")
+                f"Line {line} has {len(row)} fields, but the table has {width} columns. Put quotes "
+                "around values that hold the separator; in R, write with row.names=FALSE."
             )
-    if short := [line for row, line in zip(rows, lines, strict=True) if len(row) < width]:
+    if short := [line for line, row in body.items() if len(row) < width]:
         notes.append(
             f"Too few fields in {counted(len(short), 'row')}, first in line {short[0]}; "
             "the absent ones count as blank."
         )
 
 
-def check_bytes(size: int) -> None:
-    _check(size, MAX_BYTES, "bytes once unpacked")
-
-
-def check_shape(rows: int, columns: int = 1) -> None:
-    _check(rows, MAX_ROWS, "rows")
-    _check(rows * columns, MAX_CELLS, "cells")
-
-
-def check_sparse(columns: int, entries: int) -> None:
-    _check(columns, MAX_SPARSE_COLUMNS, "columns")
-    _check(entries, MAX_CELLS, "cells")
-
-
-def _check(size: int, limit: int, unit: str) -> None:
-    if size > limit:
-        raise ValueError(
-            f"The data has more than {limit:,} {unit}, which is the limit. "
-            "Keep a shorter period or fewer columns."
-        )
+def check_size(*, n_bytes: int = 0, rows: int = 0, cells: int = 0, sparse_columns: int = 0) -> None:
+    for size, limit, unit in (
+        (n_bytes, MAX_BYTES, "bytes once unpacked"),
+        (rows, MAX_ROWS, "rows"),
+        (cells, MAX_CELLS, "cells"),
+        (sparse_columns, MAX_SPARSE_COLUMNS, "columns"),
+    ):
+        if size > limit:
+            raise ValueError(
+                f"The data has more than {limit:,} {unit}, which is the limit. "
+                "Keep a shorter period or fewer columns."
+            )

@@ -1,14 +1,13 @@
 """The time column: dates, or numbers that give an order."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from driftlib._utils.cells import clean, counted, quoted
 from driftlib.own_data.files import dates
-from driftlib.own_data.files.numerals import Numerals
+from driftlib.own_data.files.numerals import numerals
 from driftlib.own_data.files.options import option
 from driftlib.own_data.files.table import Table, distinct
 
@@ -33,10 +32,6 @@ _DISGUISES = {
     r"\d\d?[.,]\d\d": ("%m.%y", "%d.%m", "%m.%d"),
 }
 _LAST_OF_A_CYCLE = (12, 23, 28, 29, 30, 31, 52, 53, 365, 366, 1231, 12.31)
-_KEEP_OR_SORT = (
-    f"Leave out {option('time')} to keep the file's order, or sort by them with "
-    f"{option('date_format', 'number')}."
-)
 _TIME_NAME = re.compile(r"(?i)time(stamp)?$|date|created|epoch|_at$|^(t|ts|year)$")
 _ID_NAME = re.compile(r"(?i)(^|[_ ])id$")
 _FEW_ROWS = 8  # fewer may be in order by chance
@@ -69,7 +64,7 @@ def sort_by_time(table: Table, name: str, every: str | None) -> pd.Index:
 
 def turn_oldest_first(table: Table) -> bool:
     """Turn a table without a time column round if its dates or ids fall. Return if so."""
-    ways = {name: _direction(table, name) for name in table.columns if name not in table.faults}
+    ways = {name: _direction(table, name) for name in table.columns}
     falling, rising = ([name for name in ways if ways[name] == way] for way in (-1, 1))
     if falling and rising:
         raise ValueError(
@@ -89,9 +84,7 @@ def turn_oldest_first(table: Table) -> bool:
 def _direction(table: Table, name: str) -> int:
     """Return 1 for dates that mostly rise, −1 for those that mostly fall, and otherwise 0."""
     column, is_named = table.columns[name], _TIME_NAME.search(name)
-    if not is_named and not dates.share_of_dates(
-        [*map(clean, column.iloc[:: 1 + len(column) // 5])]
-    ):
+    if not is_named and not dates.share_of_dates(column, sample=5):
         return 0
     cells = [*filter(None, map(clean, column.iloc[:: 1 + len(column) // 200]))]
     if len(cells) < _FEW_ROWS:
@@ -124,11 +117,10 @@ def lacks_year(times: pd.Index) -> bool:
 
 def _read_times(table: Table, name: str) -> pd.Index:
     """Return a date or a number for each row."""
-    codes, head = table.dialect.date_format, table.column(name).dropna().iloc[:1000]
-    sample = replace(table, columns={name: head})
-    is_numeric = Numerals(sample, name).is_numeric and not dates.share_of_dates(distinct(head)[1])
-    if codes == "number" or (is_numeric and not codes):
-        times = pd.Index((numbers := Numerals(table, name)).values())
+    codes, column = table.dialect.date_format, table.column(name)
+    may_be_numbers = not codes and not dates.share_of_dates(column.dropna())
+    if codes == "number" or (may_be_numbers and numerals(table, name).is_numeric):
+        times = pd.Index(numerals(table, name).values())
     else:
         times = dates.read_dates(table, name, codes)
     if times.isna().all():
@@ -139,8 +131,7 @@ def _read_times(table: Table, name: str) -> pd.Index:
         _check_half_days(name, times.dropna())
     elif not codes:
         _check_not_dates(table, name, times)
-        _check_not_cyclic(name, times.dropna().to_numpy())
-        _check_not_ages(name, times.dropna(), numbers.units)
+        _check_rising(name, times.dropna(), {*numerals(table, name).units})
     return times
 
 
@@ -191,7 +182,7 @@ def _check_not_dates(table: Table, name: str, numbers: pd.Index) -> None:
         best = min(readings, key=lambda it: (lacks_year(readings[it]), np.ptp(readings[it])))
         times = readings[best][rows]
         in_doubt = lacks_year(times) and _may_cross_new_year(times)
-        if in_doubt or not dates.same_order(times, numbers.dropna()):
+        if in_doubt or not pd.Series(times).rank().equals(pd.Series(numbers.dropna()).rank()):
             raise ValueError(
                 f"{table.where(numbers.notna().argmax(), name)}, which may be a date or a number, "
                 f"and the order depends on it. Pass {option('date_format', best)} or "
@@ -204,27 +195,32 @@ def _all_dates(cells: list[str], codes: str) -> pd.DatetimeIndex | None:
     times = dates.by_format(cells, codes)
     if times.hasnans or ("%y" in codes and np.ptp(times.year) >= 15):
         return None
-    return (
-        times
-        if lacks_year(times) or (1700 <= times.year.min() <= times.year.max() < 2100)
-        else None
+    is_recent = 1700 <= times.year.min() <= times.year.max() < 2100
+    return times if is_recent or lacks_year(times) else None
+
+
+def _check_rising(name: str, numbers: pd.Index, units: set[str]) -> None:
+    """Refuse numbers that need not rise with time."""
+    may_be_ages = re.search(r"(?i)(\b|_)(age|ago|old)", name) or not numbers.is_monotonic_increasing
+    if may_be_ages and any(map(_DURATION.fullmatch, units)):
+        doubt = "may be ages, of which the largest is the earliest"
+    elif tops := _restarts(numbers.to_numpy()) or _restarts(numbers.to_numpy()[::-1]):
+        doubt = f"start again after {tops[0]:g}, as months, days or hours do"
+    else:
+        return
+    raise ValueError(
+        f"The numbers in {quoted(name)} {doubt}. Leave out {option('time')} to keep the file's "
+        f"order, or sort by them with {option('date_format', 'number')}."
     )
 
 
-def _check_not_cyclic(name: str, column: np.ndarray) -> None:
-    """Months, weeks or days alone start again, in a file that begins partway through them."""
-    for numbers in (column, column[::-1]):
-        falls = np.flatnonzero(np.diff(numbers) < 0)
-        low, tops = numbers.min(), numbers[falls]
-        restarts = np.isin(tops, _LAST_OF_A_CYCLE).all() and (numbers[falls + 1] == low).all()
-        is_calendar = (
-            restarts and low in (0, 1, 101, 1.01) and low < numbers[0] < tops.max(initial=0)
-        )
-        if len(falls) and (is_calendar or _passes_midnight(numbers, falls)):
-            raise ValueError(
-                f"The numbers in {quoted(name)} start again after {tops[0]:g}, as months, days or "
-                f"hours do. {_KEEP_OR_SORT}"
-            )
+def _restarts(numbers: np.ndarray) -> list[float]:
+    """Return where a clock starts again, or a calendar that the file joins partway through."""
+    falls = np.flatnonzero(np.diff(numbers) < 0)
+    low, tops = numbers.min(), numbers[falls]
+    restarts = np.isin(tops, _LAST_OF_A_CYCLE).all() and (numbers[falls + 1] == low).all()
+    is_calendar = restarts and low in (0, 1, 101, 1.01) and low < numbers[0] < tops.max(initial=0)
+    return tops.tolist() if is_calendar or _passes_midnight(numbers, falls) else []
 
 
 def _passes_midnight(numbers: np.ndarray, falls: np.ndarray) -> bool:
@@ -234,14 +230,6 @@ def _passes_midnight(numbers: np.ndarray, falls: np.ndarray) -> bool:
     clock = numbers // 100 if numbers.max() > 2400 else numbers
     are_times = clock.min() >= 0 and clock.max() <= 2400 and (clock % 100 < 60).all()
     return are_times and (np.diff(clock)[falls] <= -1200).all()
-
-
-def _check_not_ages(name: str, numbers: pd.Index, units: set[str]) -> None:
-    may_be_ages = re.search(r"(?i)(\b|_)(age|ago|old)", name) or not numbers.is_monotonic_increasing
-    if may_be_ages and any(map(_DURATION.fullmatch, units)):
-        raise ValueError(
-            f"{quoted(name)} may hold ages, of which the largest is the earliest. {_KEEP_OR_SORT}"
-        )
 
 
 def _as_dates(numbers: pd.Index, name: str, notes: list[str]) -> pd.DatetimeIndex:

@@ -201,6 +201,7 @@ RECORDS = TABLE.to_dict("records")
     [
         *(TABLE.to_json(orient=way) for way in ("columns", "index", "split")),
         json.dumps(TABLE.to_dict("list")),
+        json.dumps(TABLE.to_dict("split") | {"count": 12}),
         f"// exported today\n{json.dumps(RECORDS)}",
         json.dumps({"result": {"count": 12, "items": RECORDS}}),
     ],
@@ -209,6 +210,11 @@ RECORDS = TABLE.to_dict("records")
 def test_json_as_pandas_and_services_write_it(file, content, options):
     X, y, _ = read(file(content), **options)[0]
     assert X.assign(label=y).to_dict("records") == RECORDS
+
+
+def test_json_rows_of_another_length_than_their_columns_are_refused(file):
+    with pytest.raises(ValueError, match="Not every row of 'data' has the 2 values"):
+        read(file(json.dumps({"columns": ["a", "label"], "data": [[1, "u", 3]]})))
 
 
 def test_of_two_lists_the_one_with_the_column_is_read(file):
@@ -245,7 +251,9 @@ def test_arff_takes_the_values_that_it_declares_and_no_others(file):
     with pytest.raises(ValueError, match="'ye' in line 7.*only 'yes', 'no'.*cut off"):
         read(file(arff("{yes,no}", "1,yes", "2,no", "3,ye")))
     assert read(file(arff("{yes,no}", "1,Yes", "2,NA", "3,?")))[0].y.tolist() == ["yes", None, None]
-    assert read(file(arff("{5%,50%}", "1,5%", "2,50% % half")))[0].y.tolist() == ["5%", "50%"]
+    assert read(file(arff("{a b, '5%'}", "1, a b ", "2,'5%' % so")))[0].y.tolist() == ["a b", "5%"]
+    with pytest.raises(ValueError, match="Line 3 .*quotes around a value with a comma or %"):
+        read(file(arff("{5%,50%}", "1,5%", "2,50% % half")))
 
     path = file(arff("{a,A,NA}", "1,a%checked, twice", "2,'A'%so", "3,NA"))
     assert read(path)[0].y.tolist() == ["a", "A", "NA"]
@@ -289,7 +297,8 @@ def test_formulas_that_were_never_computed_are_refused_where_they_are_used(file,
 def test_computed_formulas_and_uncomputed_totals_are_read(file):
     assert read(file(workbook(FORMULAS, ZEROS, SAVED)))[0].X["double"].tolist() == [0, 0]
     rows = [["label", "a"], ["u", 1], ["v", 2], ["u", 3], ["Total", "=SUM(B2:B4)"]]
-    assert read(file(workbook(rows, ZEROS)))[0].X["a"].tolist() == [1, 2, 3]
+    for content in (workbook(rows, ZEROS), "".join(f"{a},{b}\n" for a, b in rows)):
+        assert read(file(content))[0].X["a"].tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_csv, pd.DataFrame.to_json])

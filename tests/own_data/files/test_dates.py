@@ -253,11 +253,13 @@ def test_a_step_back_on_an_ordinary_night_is_sorted():
     ]
 
 
-def test_a_time_without_a_zone_among_others_needs_one_if_the_order_depends_on_it():
+def test_a_time_without_a_zone_among_others_needs_one():
     cells = ["2024-01-01 12:00+09:00", "2024-01-01 10:00"]
     with pytest.raises(ValueError, match="zone is missing.*--time-zone"):
         read(cells)
     assert order(cells, time_zone="Asia/Tokyo") == [1, 0]
+    with pytest.raises(ValueError, match="zone is missing.*--time-zone"):
+        read(["2024-01-01 12:00+09:00", "2024-03-01 20:00"])
 
 
 def test_twelve_hours_without_am_and_pm():
