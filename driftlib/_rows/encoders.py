@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 
 from driftlib._rows import schema
 from driftlib._rows.containers import n_rows, take
+from driftlib._rows.phrases import phrases_of
 from driftlib._rows.scaler import FOR_SVM
 from driftlib._rows.store import NewRows, Rows, Store
 from driftlib._utils.cells import listing
@@ -61,7 +62,8 @@ class Texts(Encoder):
             words = bags_of_words(texts, self.settings)
             return NewRows(len(texts), digest(texts, settings), words=words)
 
-        return shared(("texts", settings, *texts), encoded)
+        rows = shared(("texts", settings, *texts), encoded)
+        return _with_phrases(rows, learner, texts, self.settings)
 
     def no_rows(self, like: NewRows) -> Rows:
         return Rows(words=WordCounts(), min_count=self.settings.min_count)
@@ -114,7 +116,8 @@ class Frames(Encoder):
         key = digest(
             matrix, categories.counts, [*categories.columns], texts, settings_key(self.settings)
         )
-        return NewRows(len(frame), key, matrix, categories, bags_of_words(texts, self.settings))
+        new = NewRows(len(frame), key, matrix, categories, bags_of_words(texts, self.settings))
+        return _with_phrases(new, learner, texts, self.settings)
 
     def no_rows(self, like: NewRows) -> Rows:
         return Rows(
@@ -185,6 +188,12 @@ class Transformed(Encoder):
             return [str(name) for name in self.transformer.get_feature_names_out()]
         except AttributeError:  # a Pipeline has the method even if one of its steps does not
             return None
+
+
+def _with_phrases(rows: NewRows, learner: Any, texts: list[str], settings: Any) -> NewRows:
+    if not learner._reads_phrases:
+        return rows
+    return rows._replace(phrases=shared(("phrases", rows.key), lambda: phrases_of(texts, settings)))
 
 
 def first_encoder(learner: Any, X: Any, y: np.ndarray) -> Encoder:

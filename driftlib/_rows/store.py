@@ -27,6 +27,7 @@ class NewRows(NamedTuple):
     numbers: Any = None  # sparse, with NaN for a blank
     categories: WordCounts = WordCounts()
     words: WordCounts = WordCounts()
+    phrases: Any = None  # the texts once more, for a learner that reads all of them
     raw: Any = None  # X itself, if the user's own code is to read it again
 
     @classmethod
@@ -67,6 +68,7 @@ class Rows:
     min_count: int = 1  # of a word
     scaled: bool = False  # whether vectors() standardises the numbers
     usual: Usual | None = None  # or does so only if they are not like this
+    phrases: sparse.csr_matrix | None = None
     raw: Any = None
     key: bytes = field(default=b"", repr=False)  # equal for rows that were built alike
 
@@ -75,12 +77,13 @@ class Rows:
             counted = [part for part in (self.categories, self.words) if part]
             content = [item for part in counted for item in (part.counts, list(part.columns))]
             settings = self.min_count, self.scaled, self.usual, self.raw is not None and uuid4()
-            key = digest(self.numbers, not self.words, *content, *settings)
+            key = digest(self.numbers, self.phrases, not self.words, *content, *settings)
             object.__setattr__(self, "key", key)
 
     def extended(self, new: NewRows) -> "Rows":
         """Append rows. New words and categories get new columns."""
-        key, numbers = digest(self.key, new.key), self.numbers
+        key, numbers = digest(self.key, new.key, new.phrases is None), self.numbers
+        phrases = [part for part in (self.phrases, new.phrases) if part is not None]
         return shared(
             ("rows", key),
             lambda: replace(
@@ -88,6 +91,7 @@ class Rows:
                 numbers=None if numbers is None else sparse.vstack([numbers, new.numbers], "csr"),
                 categories=self.categories and self.categories.extended(new.categories),
                 words=self.words and self.words.extended(new.words),
+                phrases=sparse.vstack(phrases, "csr") if phrases else None,
                 raw=new.raw if self.raw is None else stacked([self.raw, new.raw]),
                 key=key,
             ),
@@ -103,6 +107,7 @@ class Rows:
                 numbers=None if self.numbers is None else self.numbers[rows],
                 categories=self.categories and self.categories.only(rows),
                 words=self.words and self.words.only(rows),
+                phrases=None if self.phrases is None else self.phrases[rows],
                 raw=None if self.raw is None else take(self.raw, np.arange(n_rows(self.raw))[rows]),
                 key=key,
             ),
@@ -261,13 +266,13 @@ class Store:
             return self
         return self._with(self.rows.only(rows), rows)
 
-    def examples(self, batch: int) -> Examples:
-        """Return a batch as it came."""
-        part = self.only(self.batches == batch)
+    def examples(self, rows: np.ndarray) -> Examples:
+        """Return some rows of one batch as they came."""
+        part = self.only(rows)
         own = part.rows
         counts = own.categories or WordCounts(), own.words or WordCounts()
-        rows = NewRows(len(part.labels), own.key, own.numbers, *counts, own.raw)
-        return Examples(rows, part.labels, part.weights, batch, part.serials)
+        new = NewRows(len(part.labels), own.key, own.numbers, *counts, own.phrases, own.raw)
+        return Examples(new, part.labels, part.weights, part.batches[-1], part.serials)
 
     def as_matrix(self, X: Any, rows: np.ndarray, variant: Any = None) -> "Store":
         """Keep some rows as the vectors X. Vectors that are made otherwise need a ``variant``."""

@@ -17,6 +17,7 @@ def add_train(parser: ArgumentParser) -> None:
     flags.add_stream(parser)
     add = flags.group(parser, "learner")
     add("--learner NAME", "or an SVM strategy such as adaptive_window", default="DriftClassifier")
+    add("--max-rows N", "how many rows DriftClassifier keeps (default: 4000)", flags.positive)
     add("--C C", "a strategy's cost of an error (default: as evaluate sets it)", float)
     add("--max-batches N", "how many a strategy remembers", flags.positive)
 
@@ -24,7 +25,7 @@ def add_train(parser: ArgumentParser) -> None:
 def run_train(args: Namespace) -> None:
     from driftlib.own_data.training import train
 
-    learner = args.learner, args.C, args.max_batches
+    learner = args.learner, args.max_rows, args.C, args.max_batches
     flags.show(*train(args.file, args.model, flags.given(args), *learner, sys.stderr.isatty()))
 
 

@@ -51,6 +51,7 @@ class BatchLearner(BaseEstimator):
     columns: Mapping[str, str] | None = None
     encoder: Any = None
     batch_size: int | None = None
+    _reads_phrases = False
 
     @all_or_nothing
     def fit(
@@ -195,8 +196,8 @@ class BatchLearner(BaseEstimator):
 
     def _trial(self, new: Examples, X: Any, trained: np.ndarray, tested: np.ndarray) -> np.ndarray:
         """Have a copy learn some of its first rows, and mark its errors on others."""
-        model, part = copy(self), self._store_.added(new).only(trained)
-        model._learn_batch(part.examples(0), take(X, trained))
+        model = copy(self)
+        model._learn_batch(self._store_.added(new).examples(trained), take(X, trained))
         return model.predict(take(X, tested)) != new.labels[tested]
 
     def _number_of(self, batch: Any, is_newest: bool) -> int:

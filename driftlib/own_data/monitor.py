@@ -15,7 +15,6 @@ _CHANCE = 0.001
 _CHANCE_BESIDE_CHANGE = 0.05  # the learner has found one by other evidence
 _LEAST_RISE, _LEAST_FACTOR = 0.02, 1.5  # less is not worth a warning, however sure
 _SHOWN_FEATURES = 6
-_SHOWN_SHIFT = 0.25  # of the largest; below that, most are noise
 
 
 @dataclass
@@ -79,11 +78,9 @@ def describe(change: Change, is_sure: bool, when: Callable[[int], str], names: l
     """Return the note on a new change. ``names`` are those of a matrix's columns."""
     start = "Warning: the concept changed" if is_sure else "The concept may have changed"
     back = "" if change.returns_to is None else f", back to that of {when(change.returns_to)}"
-    least = _SHOWN_SHIFT * max((abs(it[2]) for it in change.gained + change.lost), default=0)
     signs: dict[str, list[str]] = {}
     for feature, label, shift in change.gained[:_SHOWN_FEATURES] + change.lost[:_SHOWN_FEATURES]:
-        if abs(shift) >= least:
-            way = f"{'More' if shift > 0 else 'Less'} a sign of {quoted(label)}"
-            signs.setdefault(way, []).append(names[feature] if names else feature)
+        way = f"{'More' if shift > 0 else 'Less'} a sign of {quoted(label)}"
+        signs.setdefault(way, []).append(names[feature] if names else feature)
     moves = "".join(f" {way}: {listing(features)}." for way, features in signs.items())
     return f"{start} at {when(change.batch)}{back}.{moves}"

@@ -61,6 +61,7 @@ def train(
     path: Path,
     options: dict[str, Any],
     learner: str,
+    max_rows: int | None,
     C: float | None,
     max_batches: int | None,
     progress: bool,
@@ -69,6 +70,8 @@ def train(
     check_choice("--learner", learner, TRAINABLE)
     if learner == "DriftClassifier" and (C, max_batches) != (None, None):
         raise ValueError("--C and --max-batches set an SVM strategy; name one with --learner.")
+    if learner != "DriftClassifier" and max_rows is not None:
+        raise ValueError("--max-rows sets DriftClassifier; an SVM strategy takes --max-batches.")
     with lock(path):
         _check_replaceable(path)
         stream = read_stream(file, encode=False, scale=False, **options)
@@ -87,7 +90,7 @@ def train(
             X = X.reindex(columns=layout.inputs)
         times = None if stream.time is None else stream.times
         schedule = Schedule.beginning(times, options.get("every"), stream.batch_size)
-        saved = Filter(_new_model(stream, learner, C, max_batches), layout, schedule)
+        saved = Filter(_new_model(stream, learner, max_rows, C, max_batches), layout, schedule)
         moments = np.zeros(len(y)) if times is None else as_moments(times)
         rows = _labelled(saved, X, y, moments, stream.ids)
         _check_classes(stream, rows.y, learner)
@@ -104,11 +107,13 @@ def train(
     return f"{learner} learned {_count(batches)} from {inputs}. Saved as {path}.", notes
 
 
-def _new_model(stream: FileStream, learner: str, C: float | None, max_batches: int | None) -> Any:
+def _new_model(
+    stream: FileStream, learner: str, max_rows: int | None, C: float | None, max_batches: int | None
+) -> Any:
     kinds = {it: kind for it, kind in stream.columns.items() if it not in stream.layout.optional}
     columns = None if stream.layout.sparse_names else kinds
     if learner == "DriftClassifier":
-        return DriftClassifier(columns=columns)
+        return DriftClassifier(columns=columns, max_rows=max_rows or DriftClassifier.max_rows)
     usual_C, memory = svm_settings(stream)
     return DriftSVM(
         learner, usual_C if C is None else C, max_batches=max_batches or memory, columns=columns

@@ -2,7 +2,7 @@
 
 An estimator becomes a record of its type, its parameters and what it has learned. The names of
 types and fields are the file format. A release may add a field, if it can do without it when
-reading, or else raises ``container.VERSION`` and converts older records, as ``version1`` does.
+reading, or else raises ``container.VERSION`` and converts older records, as ``version2`` does.
 """
 
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import driftlib
-from driftlib.saving import adacc, container, drift_classifier, fields, learners, version1
+from driftlib.saving import adacc, container, drift_classifier, fields, learners, version1, version2
 
 _ESTIMATORS: dict[str, tuple[Any, Any]] = {
     "LtcVectorizer": (learners.write_vectorizer, learners.read_vectorizer),
@@ -74,6 +74,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     record, version = container.read(path)
     try:
         record = version1.converted(record) if version == 1 else record
+        record = version2.converted(record) if version <= 2 else record
         if (name := record["type"]) not in _ESTIMATORS:
             raise fields.UnknownError(f"a {name!r}")
         model = fields.construct(getattr(driftlib, name), record["parameters"])

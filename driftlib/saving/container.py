@@ -14,7 +14,7 @@ import driftlib
 from driftlib._utils.output import replace_file
 
 FORMAT = "driftlib model"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 8_000_000_000
 
 _DOCUMENT = "model.json"

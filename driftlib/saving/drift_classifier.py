@@ -8,10 +8,12 @@ import numpy as np
 from driftlib._rows.scaler import Scaler
 from driftlib._rows.store import Blocks
 from driftlib.learners.drift_classifier import Change, DriftClassifier
+from driftlib.learners.drift_classifier.blend import Blend
 from driftlib.learners.drift_classifier.features import Features, Part
 from driftlib.learners.drift_classifier.local import Forest, Known, LocalVoters
-from driftlib.learners.drift_classifier.vote import Blend, Vote
-from driftlib.saving.fields import Record, numbers, require
+from driftlib.learners.drift_classifier.long_memory import LongMemory
+from driftlib.learners.drift_classifier.remembered import Notes
+from driftlib.saving.fields import Record, numbers, read_labels, require, write_labels
 from driftlib.saving.learners import read_learner, write_learner
 
 
@@ -21,13 +23,13 @@ def write(model: DriftClassifier) -> Record:
         "batch_weights": model.batch_weights_,
         "changes": [_relabelled(vars(it), model.classes_.tolist().index) for it in model.changes_],
         "features": [_write_part(part) for part in model._features_.parts],
-        "voters": {"weights": model._voters_, "errors": model._vote_.errors},
+        "svms": model._svms_,
         "alphas": model._alphas_,
-        "calibration_losses": model._vote_.log_losses,
         "local_voters": model._local_ and _write_local(model._local_),
-        "residual_products": model._blend_.products,
-        "row_losses": model._losses_,
-        "left_out": model._left_out_,
+        "long_memory": _write_memory(model._memory_, model._notes_),
+        "blend": vars(model._blend_),
+        "row_losses": model._notes_.losses,
+        "left_out": model._notes_.left_out,
         "unrest": model._drift_rate_,
     }
 
@@ -45,24 +47,51 @@ def read(model: DriftClassifier, record: Record) -> None:
     vectors = model._features_.transform(store.rows.blocks())
     model._projections_, model._trained_classes_ = vectors.projections, np.unique(store.labels)
     width = vectors.plain.shape[1] + vectors.nonlinear.shape[1] + 1
-    weights = record["voters"]["weights"]
-    model._voters_ = numbers(weights, None, None, width, dtype=weights.dtype)
+    model._svms_ = svms = numbers(record["svms"], None, None, width, dtype=record["svms"].dtype)
     model._alphas_ = alphas = record.get("alphas")  # without them, the next fit starts from 0
     if alphas is not None:
-        shape = len(store.batches), None, weights.shape[1]
+        shape = len(store.batches), None, svms.shape[1]
         model._alphas_ = numbers(alphas, *shape, dtype=np.float32)
         require((alphas >= 0).all(), "the dual variables")
-    errors = numbers(record["voters"]["errors"], len(weights))
-    losses = numbers(record["calibration_losses"], len(Vote.among(1).log_losses))
-    model._vote_ = Vote(errors, losses)
 
     local, n_classes = record["local_voters"], len(model._trained_classes_)
     model._local_ = local and _read_local(local, Known.of(store, vectors.points), n_classes)
-    model._blend_ = Blend(numbers(record["residual_products"], *Blend.new().products.shape))
-    model._losses_ = np.array(record["row_losses"], dtype=np.float64)
-    require(model._losses_.shape == store.batches.shape, "the losses")
-    model._left_out_ = numbers(record["left_out"], len(store.batches), dtype=bool)
+    blend, shape = record["blend"], Blend.new().products.shape
+    model._blend_ = Blend(numbers(blend["first"], shape[0]), numbers(blend["products"], *shape))
     model._drift_rate_ = float(record["unrest"])
+
+    n_rows, losses = len(store.batches), np.array(record["row_losses"], dtype=np.float64)
+    require(losses.shape == (n_rows,), "the losses")
+    left_out = numbers(record["left_out"], n_rows, dtype=bool)
+    model._notes_ = Notes.blank(n_rows)._replace(losses=losses, left_out=left_out)
+    if record["long_memory"] is None:
+        model._start_memory()
+    else:
+        model._memory_, model._notes_ = _read_memory(record["long_memory"], model._notes_)
+        require(np.isin(store.labels, model._memory_.classes).all(), "the long memory's classes")
+
+
+def _write_memory(memory: LongMemory, notes: Notes) -> Record:
+    plain = {"classes": write_labels(memory.classes), "units": memory.units._asdict()}
+    return vars(memory) | plain | {"residuals": notes.residuals, "kept": notes.kept}
+
+
+def _read_memory(record: Record, notes: Notes) -> tuple[LongMemory, Notes]:
+    classes, codes = read_labels(record["classes"]), numbers(record["codes"], None, dtype=np.int32)
+    shape, scale = (len(codes), len(classes)), numbers(record["units"]["scale"], None)
+    memory = LongMemory(
+        classes,
+        codes,
+        weights=numbers(record["weights"], *shape, dtype=np.float32),
+        totals=numbers(record["totals"], *shape, dtype=np.float32),
+        squares=numbers(record["squares"], len(codes)),
+        n_rows=int(record["n_rows"]),
+        units=Scaler(numbers(record["units"]["centre"], len(scale)), scale),
+    )
+    residuals = numbers(record["residuals"], len(notes.kept), len(classes), dtype=np.float32)
+    return memory, notes._replace(
+        residuals=residuals, kept=numbers(record["kept"], len(notes.kept))
+    )
 
 
 def _write_local(local: LocalVoters) -> Record:

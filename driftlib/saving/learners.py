@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from driftlib._rows.encoders import Encoder, Frames, Matrix, Texts, Transformed
+from driftlib._rows.phrases import N_CODES
 from driftlib._rows.scaler import FOR_SVM
 from driftlib._rows.schema import KINDS
 from driftlib._rows.store import Rows, Store
@@ -101,6 +102,7 @@ def _write_store(store: Store) -> Record:
         "numbers": None if rows.numbers is None else fields.write_rows(rows.numbers),
         "categories": counted(rows.categories),
         "words": counted(rows.words),
+        "phrases": None if rows.phrases is None else fields.write_rows(rows.phrases),
         "min_count": rows.min_count,
         "scaled": rows.scaled,
         "rescales": rows.usual is not None,
@@ -132,7 +134,9 @@ def _read_store(record: Record, n_numbers: int | None) -> Store:
     require(record["words"] if matrix is None else matrix.shape[0] == len(labels), "the rows")
     counts = counted(record["categories"]), counted(record["words"])
     scaling = bool(record["scaled"]), FOR_SVM if record.get("rescales") else None
-    rows = Rows(matrix, *counts, int(record["min_count"]), *scaling)
+    phrases = record.get("phrases") and fields.read_rows(record["phrases"], N_CODES)
+    require(phrases is None or phrases.shape[0] == len(labels), "the phrases")
+    rows = Rows(matrix, *counts, int(record["min_count"]), *scaling, phrases)
     serials = numbers(record.get("serials", np.zeros(len(labels))), len(labels), dtype=np.int64)
     return Store(rows, labels, weights, batches, serials)
 

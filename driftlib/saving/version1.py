@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftlib.learners.drift_classifier.vote import Blend
+from driftlib.saving import version2
 from driftlib.saving.fields import Record, numbers, read_labels, require
 from driftlib.text import LtcVectorizer
 
@@ -31,7 +31,7 @@ def _drift_classifier(old: Record) -> Record:
     later = {
         "features": [part],
         "local_voters": None,  # they join at the next batch
-        "residual_products": Blend.new().products,
+        "residual_products": np.zeros((len(version2.VOTERS),) * 2),
         "row_losses": np.full(len(memory["labels"]), np.nan),
         "left_out": np.zeros(len(memory["labels"]), dtype=bool),
         "unrest": 0.0,

@@ -307,3 +307,12 @@ def test_later_files_are_read_with_the_lists_units_and_zone_of_the_first(tmp_pat
         assert status == 2 and message in said
     status, said = command("train", rows.assign(when="Mar 04 10:00"), "--time", "when")
     assert status == 2 and "no year" in said
+
+
+def test_max_rows_bounds_the_rows_of_train_and_of_later_updates(run, orders, sizes):
+    run("train", orders(400), "--label label --time when --batch-size 50 --max-rows 150")
+    assert sum(sizes()) == 150
+    run("update", orders(100, "2024-02-01"))
+    assert sum(sizes()) == 150
+    flags = "--label label --learner full_memory --max-rows 150"
+    assert "--max-batches" in run("train", orders(400), flags, status=2)[1]

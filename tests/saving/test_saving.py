@@ -103,8 +103,9 @@ def assert_same(one, other):
     if isinstance(one, Scaling) and one.rows:  # a file has the rows in one piece
         one, other = (it._replace(rows=sparse.csr_matrix(it.period())) for it in (one, other))
     if sparse.issparse(one):
-        one, other = one.toarray(), other.toarray()
-    if isinstance(one, np.ndarray):
+        assert (one.shape, one.dtype) == (other.shape, other.dtype)
+        assert_same(sparse.find(one), sparse.find(other))
+    elif isinstance(one, np.ndarray):
         np.testing.assert_array_equal(one, other, strict=True)
     elif isinstance(one, dict):
         names = one.keys() - {"key"}  # a digest for sharing work, made when needed

@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from driftlib.learners.drift_classifier import design
 from driftlib.learners.drift_classifier.segments import Segments
 
 _N_FEATURES = 10
+_CANDIDATES = 200  # the largest shifts, which are tested
+_LEAST_SHIFT = 0.25  # of the largest; below that, most are noise
+_STANDARD_ERRORS = 3.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Change:
         usual they were predicted.
     gained, lost : tuple of (feature, label, shift)
         Up to ten words or columns whose weight for a label rose or fell most, largest first.
+        Those that moved little, or that the rows do not bear out, are left out: there may be none.
         With two classes the label is the second. A column without a name is given by its index.
     """
 
@@ -88,10 +93,27 @@ def origin(changes: list[Change], segments: Segments, products: np.ndarray, at: 
     return int(firsts[period]) if returned is None else returned
 
 
-def largest(shifts: np.ndarray, sign: int, names: Any, labels: list) -> tuple:
-    """Return the largest shifts (labels by features) of one sign."""
-    signed = sign * shifts.ravel()
-    top = np.argpartition(-signed, min(_N_FEATURES, len(signed)) - 1)[:_N_FEATURES]
-    top = top[np.argsort(-signed[top], kind="stable")]
-    places = (divmod(int(at), shifts.shape[1]) for at in top if signed[at] > 0)
-    return tuple((names[at], labels[row], float(shifts[row, at])) for row, at in places)
+def moved(
+    shifts: np.ndarray, names: Any, labels: list, sides: list[tuple[Any, np.ndarray]]
+) -> tuple[tuple, tuple]:
+    """Return ``gained`` and ``lost``, from shifts by label and feature.
+
+    ``sides`` has the rows and labels before the change, and those after it. A shift counts only if
+    the feature's covariance with the label has clearly moved the same way.
+    """
+    top = np.argsort(-np.abs(shifts), axis=None, kind="stable")[:_CANDIDATES]
+    rows, columns = np.unravel_index(top, shifts.shape)
+    sizes, means, variances = shifts[rows, columns], [], []
+    for X, y in sides:
+        values = sparse.csr_matrix(X[:, columns]).toarray()
+        has_label = np.transpose([y == label for label in labels])[:, rows]
+        products = (values - values.mean(axis=0)) * (has_label - has_label.mean(axis=0))
+        means.append(products.mean(axis=0))
+        variances.append(products.var(axis=0) / len(y))
+    is_real = np.sign(sizes) * (means[1] - means[0]) > _STANDARD_ERRORS * np.sqrt(sum(variances))
+    is_real &= np.abs(sizes) >= _LEAST_SHIFT * np.abs(sizes[is_real]).max(initial=0)
+    found = [
+        (names[columns[at]], labels[rows[at]], float(sizes[at])) for at in np.flatnonzero(is_real)
+    ]
+    gained, lost = ([it for it in found if sign * it[2] > 0] for sign in (1, -1))
+    return tuple(gained[:_N_FEATURES]), tuple(lost[:_N_FEATURES])

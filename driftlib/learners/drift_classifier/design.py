@@ -13,11 +13,11 @@ class Switches:
     relate: bool = True  # fit them jointly, instead of weighting them by their likeness
     trend: bool = True  # carry on a drift that has kept its direction
     nonlinear: bool = True  # give the SVM latent components or radial features
-    vote: bool = True  # let other classifiers outvote the first
+    long_memory: bool = True  # let the voters that have seen every row vote
+    straight: bool = True  # and an SVM without the radial features
     trees: bool = True  # on numbers and tables, let two forests vote
     neighbours: bool = True  # and the nearest rows
     time: bool = True  # let some of these see how old each row is
-    check_surprise: bool = True  # unusual rows are a new concept only if they were predicted badly
 
 
 # Features
@@ -45,6 +45,7 @@ SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer r
 NO_EVIDENCE = -10.0  # so low that it makes no cut, and undoes one
 RUN_BATCHES = 2  # changes come in runs, so within this many batches of a sure one
 RUN_DISCOUNT = 3.0  # a cut needs this much less evidence
+CARELESS_ROWS = 100  # from this many on, more wrong labels than usual are a change
 FEW_ROWS = 50  # fewer do not place a concept well
 LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
 MAX_SEGMENTS = 12  # bounds the time of a step; beyond it, the most alike neighbours merge
@@ -86,17 +87,42 @@ NEIGHBOUR_POWER = 2.5  # a neighbour counts by 1 / (squared distance) ** this, s
 CLOCKS = (np.inf, 2000.0, 300.0)  # the age in rows that is a distance of 1: no, slow, fast drift
 RELEVANCE_POWER = 1.5  # sharpens the columns' gains in the trees into their weights in a distance
 
-# Votes
+# The long memory. An input's length sets how fast it is learned.
+RATE = 0.3  # of AdaGrad
+FIRST_SQUARE = 0.1  # added to a code's squared gradients, so that a slight error makes a small step
+TEXT_LENGTH, NUMBER_LENGTH, BIN_LENGTH = 3.5, 2.0, 2.0  # beside 1 for the pairs of columns
+BINS = (3, 9)  # to a standard deviation: coarse ones, which are also paired, and fine ones
+MOST_PAIRED_COLUMNS = 20  # more would have too many pairs
+NEW_UNIT = 4.0  # the factor by which a column's spread must change for it to get new bins
+LEAST_KEPT = 0.1  # of its weights, after a change to an unrelated concept
+MOST_CODES, MOST_WEIGHTS = 300_000, 2_400_000  # bound its size to about 20 MB
+
+# The blend. Rows may not be in time order, so the voters that see time must earn their first share.
+VOTERS = {
+    "SVM, sure": 0.25,
+    "SVM, doubtful": 0.25,
+    "straight SVM, sure": 0.0,
+    "straight SVM, doubtful": 0.0,
+    "long memory": 0.25,
+    "long memory's mean": 0.25,
+    "trees": 0.35,
+    "trees with time": 0.0,
+    "neighbours": 0.15,
+    "neighbours with slow time": 0.0,
+    "neighbours with fast time": 0.0,
+}
+SHARPNESS = (
+    3.0,
+    0.7,
+)  # from margins to log odds, for the sure and the doubtful; blending them calibrates
 HALF_LIFE = 2000.0  # rows, over which a voter's record fades
-VOTE_RATE = 0.2  # each error multiplies an SVM voter's share by exp(−this)
-HEAD_START = 20.0  # errors forgiven to the voters that expect a change to last, as most do
-SHARPNESS = np.geomspace(0.1, 10, 25)  # the factors from margins to log odds that are tried
-USUAL_SHARPNESS = 1.5  # is favoured until predictions have been judged
-# The SVMs, then the local voters. Rows may not be in time order, so the timed ones earn their say.
-FIRST_SHARES = np.array([0.5, 0.35, 0.0, 0.15, 0.0, 0.0])
-INERTIA = 5.0  # the squared error that it takes to move away from those
+INERTIA = 5.0  # the squared error that it takes to move away from the first shares
 LEAST_SVM_SHARE = 0.02  # so that no class is ever impossible
+UNRELATED = 0.5  # below this correlation with the batch before, a batch is no test of the voters
+TRIAL_ROWS, HELD_OUT = 1000, 0.2  # so large a first batch tests the voters on this share of itself
+MOST_JUDGED = 4000  # rows of a batch; more say little more
 
 # A full memory
+MOST_ROWS_AT_ONCE = 20_000  # bounds time and memory; a larger batch is learned in parts
 ALL_CLASSES = 0.25  # the share that is set aside for the classes' last rows, so none is forgotten
 ONE_CLASS_OF_NUMBERS = 0.01  # numbers overlap, so more of a rare class would make it seem common

@@ -25,7 +25,7 @@ _MULTIPLIER, _HALF = np.uint64(6364136223846793005), np.uint64(32)
 class Trained(NamedTuple):
     """Weights on the plain columns, the nonlinear ones and a constant, in the last axis."""
 
-    voters: np.ndarray  # voter, target, column
+    weights: np.ndarray  # SVM, target, column: the forecast for the next batch
     concepts: np.ndarray  # segment, target, column
     alphas: np.ndarray  # row, SVM, target: the dual variables, for the next fit to start from
 
@@ -43,11 +43,7 @@ def train(
     switches: design.Switches,
     alphas: np.ndarray | None,
 ) -> Trained:
-    """Fit one SVM to all segments, and for narrow rows a second without the nonlinear features.
-
-    Each gives two voters: the forecast concept, then one halfway back to the average concept, for
-    streams whose changes do not last.
-    """
+    """Fit one SVM to all segments, and for narrow rows a second without the nonlinear features."""
     sure = np.flatnonzero(segments.evidence >= design.SURE_EVIDENCE)
     first = 0 if remember or not len(sure) else sure[-1]
     products, sizes = normalised(products[first:, first:]), segments.sizes[first:]
@@ -63,10 +59,8 @@ def train(
     forecast = places[-1]
     if switches.trend and just_cut and len(places) > 1:
         forecast = forecast + momentum(products) * (places[-1] - places[-2])
-    readings = [forecast, (forecast + np.average(places, axis=0, weights=sizes)) / 2]
-    kinds = [switches.nonlinear] if is_wide or not switches.nonlinear else [True, False]
-    if not switches.vote:
-        readings, kinds = readings[:1], kinds[:1]
+    has_straight = switches.nonlinear and switches.straight and not is_wide
+    kinds = [True, False] if has_straight else [switches.nonlinear]
 
     places = np.pad(places, [(first, 0), (0, 0)])
     costs = np.repeat(weights, segments.sizes) * row_weights / design.PENALTY
@@ -75,8 +69,8 @@ def train(
     problem = places, segments.sizes, targets, costs
     solved = [_fit(vectors, kind, *problem, alphas[:, at]) for at, kind in enumerate(kinds)]
     fits, duals = zip(*solved, strict=True)
-    voters = [reading @ fit for fit in fits for reading in readings]
-    return Trained(np.array(voters), (places @ fits[0]).swapaxes(0, 1), np.stack(duals, axis=1))
+    concepts = (places @ fits[0]).swapaxes(0, 1)
+    return Trained(forecast @ np.array(fits), concepts, np.stack(duals, axis=1))
 
 
 def scores_of(weights: np.ndarray, vectors: Vectors) -> np.ndarray:

@@ -86,13 +86,6 @@ class LocalVoters:
         return chances
 
 
-def taking_part(switches: design.Switches) -> np.ndarray:
-    """Mark the voters that are switched on, in the order of :meth:`LocalVoters.chances`."""
-    wanted = np.repeat([switches.trees, switches.neighbours], [2, len(design.CLOCKS)])
-    sees_time = np.array([False, True, *np.isfinite(design.CLOCKS)])
-    return wanted if switches.time else wanted & ~sees_time
-
-
 def _with_time(points: np.ndarray, times: np.ndarray) -> np.ndarray:
     return np.column_stack([points, times]).astype(np.float32)
 

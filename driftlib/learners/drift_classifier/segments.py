@@ -95,6 +95,18 @@ class Sums(NamedTuple):
             design.LEAST_NOISE, repeated * (1 - explained / max(1, self.n_rows - self.n_blank))
         )
 
+    def evidence_of_wrong_labels(self, coef: np.ndarray, noise: float) -> float:
+        """Return the log evidence, as in :class:`Concept`, for that concept with more noise.
+
+        Labels that are wrong at random fade its scores, and leave a larger variance around them.
+        """
+        n_values = max(1, self.n_rows - self.n_blank) * coef.shape[1]
+        agreement, power = (coef * self.moment).sum(), (coef * (self.gram @ coef)).sum()
+        left = 1 - agreement**2 / max(power, 1e-12) / n_values
+        if self.n_rows >= design.CARELESS_ROWS or agreement <= 0 or left <= noise:
+            return -np.inf
+        return n_values / 2 * (1 / noise - 1 - np.log(left / noise))
+
 
 def resegment_since(
     since: int,
@@ -141,7 +153,7 @@ def _resegment(
         return design.CUT_EVIDENCE
 
     def believed(factor: float, first: int, cut: int) -> float:
-        if factor < needed(cut) - 1 or not switches.check_surprise:
+        if factor < needed(cut) - 1:
             return factor
         return min(factor, most_evidence(past, first, cut, changes()))
 
@@ -156,7 +168,8 @@ def _resegment(
         for tail in tails:
             before = infer(whole.plus(tail, -1), usable(coefs), noise)
             after = infer(tail, usable([*coefs, before.coef]), noise, before.uncertainty)
-            factors.append(before.log_evidence + after.log_evidence - uncut)
+            careless = before.log_evidence + tail.evidence_of_wrong_labels(before.coef, noise)
+            factors.append(before.log_evidence + after.log_evidence - max(uncut, careless))
         return factors
 
     if len(sums) > 1 and strengths[-1] < design.SURE_EVIDENCE:

@@ -41,11 +41,11 @@ def shuffled(stream):
     return Stream.from_arrays(X[order], y[order], len(stream[0].y))
 
 
-def assert_unmoved(model, odd_batches, following, test):
+def assert_unmoved(model, odd_batches, following, test, slack=0.025):
     before = model.score(*test)
     for name, (X, y) in odd_batches.items():
         after = deepcopy(model).partial_fit(X, y)
-        assert after.score(*test) > before - 0.025, name
+        assert after.score(*test) > before - slack, name
         assert after.partial_fit(*following).changes_ == [], name
 
 
@@ -58,6 +58,17 @@ def test_odd_batches_of_text():
     odd |= {"one topic": (X[on_oil], y[on_oil]), "blank": ([""] * len(y), y)}
     test = [np.concatenate([batch[part] for batch in NEWS[8:10]]) for part in (0, 1)]
     assert_unmoved(learn(NEWS[:6]), odd, NEWS[7][:2], test)
+
+
+@pytest.mark.parametrize("size, n_wrong", [(12, 4), (20, 6), (45, 12), (60, 15)])
+def test_a_few_wrong_labels_are_no_change(size, n_wrong):
+    def careless(X, y):
+        return X[:size], y[:size] ^ (np.arange(size) < n_wrong)
+
+    test = [np.concatenate([batch[part] for batch in NEWS[8:10]]) for part in (0, 1)]
+    assert_unmoved(learn(NEWS[:6]), {"text": careless(*NEWS[6][:2])}, NEWS[7][:2], test)
+    odd = {seed: careless(*plane(seed)) for seed in range(20, 24)}
+    assert_unmoved(learn(Stream(map(plane, range(10)))), odd, plane(51), plane(52, 1000), 0.04)
 
 
 def test_odd_batches_of_a_table():

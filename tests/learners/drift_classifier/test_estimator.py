@@ -51,6 +51,11 @@ def test_it_explains_a_change_of_interest_by_its_words():
     assert "shares" in [word for word, _, _ in change.gained]
 
 
+def test_a_change_names_no_column_that_stayed_as_it_was():
+    [change] = learned(history(0, 0, 0, 2, 2, n_columns=30)).changes_
+    assert [it[0] for it in change.gained] == [2] and [it[0] for it in change.lost] == [0]
+
+
 def test_it_beats_the_adaptive_window_through_a_slow_drift():
     learners = {"ours": DriftClassifier(), "window": DriftSVM("adaptive_window")}
     ours, window = evaluate(learners, scenario("B", seed=1)[5:15]).summary()["error"]
@@ -71,7 +76,8 @@ def test_a_returning_concept_is_known_from_few_labels_only_with_memory():
     test = rows(0, 99, size=1000, n_columns=20)
     forgetful = learned(batches, remember=False)
     assert 1 - learned(batches).score(*test) < (1 - forgetful.score(*test)) / 2
-    assert forgetful.batch_weights_.tolist() == [0, 0, 0, 0, 0, 1]
+    forgetful.partial_fit(*rows(0, 51, n_columns=20))
+    assert forgetful.batch_weights_ == pytest.approx([0, 0, 0, 0, 0, 1, 1], rel=0.1)
 
 
 def test_memory_is_bounded_and_keeps_some_of_an_old_concept():

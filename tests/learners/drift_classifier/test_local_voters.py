@@ -6,9 +6,9 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from driftlib import DriftClassifier, evaluate
+from driftlib.learners.drift_classifier.blend import Blend
 from driftlib.learners.drift_classifier.design import Switches
 from driftlib.learners.drift_classifier.local import grow, neighbour_chances
-from driftlib.learners.drift_classifier.vote import Blend
 from driftlib.streams import Stream
 
 DIGITS, NUMERALS = load_digits(return_X_y=True)
@@ -54,14 +54,15 @@ def test_after_many_rows_the_blend_is_the_mixture_of_least_squared_error():
     truth = rng.integers(2, size=20_000)
     noise = np.array([0.2, 0.3, 0.4, 0.5, 0.6, 0.7])[:, None] * rng.normal(size=(6, 20_000))
     second = np.clip(truth + noise, 0, 1)
-    blend = Blend.new().updated(np.stack([1 - second, second], 2), truth, np.ones(20_000))
+    blend = Blend(np.full(6, 1 / 6), np.zeros((6, 6)))
+    blend = blend.updated(np.stack([1 - second, second], 2), truth, np.ones(20_000))
     best = minimize(
         lambda shares: ((shares @ second - truth) ** 2).sum(),
         np.full(6, 1 / 6),
         bounds=[(0, 1)] * 6,
         constraints={"type": "eq", "fun": lambda shares: shares.sum() - 1},
     )
-    assert blend.shares(np.ones(5, bool)) == pytest.approx(best.x, abs=0.01)
+    assert blend.shares(np.ones(6, bool)) == pytest.approx(best.x, abs=0.01)
 
 
 def board(rng, corner=(0, 0), side=6):
@@ -96,7 +97,7 @@ def test_each_local_voter_counts_and_together_they_beat_the_svms_on_a_board():
         "no trees": Switches(trees=False),
         "no neighbours": Switches(neighbours=False),
         "no time": Switches(time=False),
-        "SVMs alone": Switches(trees=False, neighbours=False),
+        "SVMs alone": Switches(trees=False, neighbours=False, long_memory=False),
     }
     learners = {
         name: type("Ablated", (DriftClassifier,), {"_switches": design})()
