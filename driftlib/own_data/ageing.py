@@ -63,7 +63,7 @@ def verdict(ages: pd.DataFrame, metric: str, strong_changes: int, is_constant: b
         f"DriftClassifier found strong evidence of {changes}": strong_changes,
         "many of the latest batches differ from those before": is_constant,
     }
-    if reasons := ", and ".join(sign for sign, is_seen in signs.items() if is_seen):
+    if reasons := "; ".join(sign for sign, is_seen in signs.items() if is_seen):
         text = f"The stream drifts{' all the time' if is_constant else ''}: {reasons}."
         when = "as often as labels come" if is_constant else "after a change, not by the calendar"
     else:
@@ -74,7 +74,7 @@ def verdict(ages: pd.DataFrame, metric: str, strong_changes: int, is_constant: b
     if not is_ageing:
         return (
             f"{text} Age alone, up to {ages['age'].iloc[-1]}, does not worsen a model's {name} "
-            f"beyond chance. So retrain {when}."
+            f"beyond chance. Retrain {when}."
         )
     due = ages[ages["loss"] >= min(_TOLERATED_LOSS, ages["loss"].max())].iloc[0]
     return (

@@ -20,10 +20,10 @@ from driftlib.own_data.files.reader import FileStream
 from driftlib.strategies import PAPER_STRATEGIES, STRATEGIES
 
 BASELINES = ("majority", "last_label")
-GROWTH = 0.02  # of the history, between two fits of `retrained`: all fits then cost 51 of the last
 TRAINABLE = ("DriftClassifier", *STRATEGIES)  # those that encode a file's rows themselves
 MOST_CLASSES = 100
 _MOST_BATCHES = 5_000
+_LONG_STREAM = 50_000  # rows
 _SVM_ROWS = 3_000
 _SVM_BATCHES = 30
 _LARGEST_SVM_BATCH = 5_000
@@ -89,8 +89,9 @@ def line_up(
     binary: dict[str, Any] = {name: DriftSVM(name, C, max_batches=memory) for name in STRATEGIES}
     binary["ADACC"] = ADACC("strong", random_state=seed)
     optional = binary | {"online_logistic": SGDClassifier("log_loss", random_state=seed)}
+    growth = 0.1 if sizes.sum() > _LONG_STREAM else 0.02  # all fits then cost 11 or 51 of the last
     always = {
-        "retrained": Retrained(kinds(stream), GROWTH),
+        "retrained": Retrained(kinds(stream), growth),
         "trained_once": make_pipeline(DriftClassifier(columns=kinds(stream))),  # no partial_fit
     } | {name: Blind(name) for name in BASELINES}
     for name in names:

@@ -19,7 +19,7 @@ from driftlib.learners.drift_classifier import DriftClassifier
 from driftlib.own_data import ageing
 from driftlib.own_data.files.reader import FileStream
 from driftlib.own_data.files.times import lacks_year
-from driftlib.own_data.line_up import GROWTH, check_size, full_name, line_up
+from driftlib.own_data.line_up import check_size, full_name, line_up
 from driftlib.own_data.ranking import WORDS, Classes, choose_classes, for_reading, rank, winner
 
 STRONG_EVIDENCE = 15  # a change is reported from 6
@@ -83,12 +83,12 @@ class Study:
 
     @property
     def legend(self) -> str:
+        [retrained] = self.result.learners["retrained"]
         return (
             f"behind: distance to the best {WORDS[self.metric]}, ± margin at 95%. retrained is "
-            "scikit-learn's usual model, trained anew on all history whenever a batch has made "
-            f"that {GROWTH:.0%} longer than at the last fit. trained_once is DriftClassifier with "
-            "only the first labels, so its gap is not all drift. The baselines majority and "
-            "last_label ignore the inputs."
+            "scikit-learn's usual model, trained anew on all history whenever that has grown by "
+            f"{retrained.growth:.0%}. trained_once is DriftClassifier with only the first labels, "
+            "so its gap is not all drift. The baselines majority and last_label ignore the inputs."
         )
 
     @property

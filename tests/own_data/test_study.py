@@ -99,6 +99,8 @@ def test_a_long_stream_limits_the_svms_and_says_so():
     assert learners["full_memory"].max_batches == 6 and "last 6 batches" in notes[0]
     learners, notes = line_up(read_stream(frame, batch_size=6000), 2, [], seed=0)
     assert "full_memory" not in learners and "left out" in notes[0]
+    longer = line_up(read_stream(pd.concat([frame] * 5)), 2, [], seed=0)[0]
+    assert (learners["retrained"].growth, longer["retrained"].growth) == (0.02, 0.1)
 
 
 @pytest.mark.parametrize(
