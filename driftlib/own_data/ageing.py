@@ -70,7 +70,7 @@ def verdict(ages: pd.DataFrame, metric: str, strong_changes: int, is_constant: b
         text = "No drift is shown: there is no strong evidence of a sudden change."
         when = "only to learn from more rows"
     if ages.empty:
-        return f"{text} There are too few labels to tell how a model ages."
+        return f"{text} There are too few labels, or too few of a class, to tell how a model ages."
     if not is_ageing:
         return (
             f"{text} Age alone, up to {ages['age'].iloc[-1]}, does not worsen a model's {name} "
@@ -90,8 +90,8 @@ def _joined(parts: list[Scored]) -> Scored:
 
 def _span(times: pd.Index, rows: int) -> str:
     """Name a number of rows, and the time that they usually take to come."""
-    if not isinstance(times, pd.DatetimeIndex):
-        return f"{rows:,} labels"
-    hours = (times[rows:] - times[:-rows]).median() / pd.Timedelta(hours=1)
-    time = f"{hours / 24:,.0f} days" if hours >= 48 else f"{hours:.2g} hours"
-    return f"{rows:,} labels (about {time})"
+    hours = 0.0
+    if isinstance(times, pd.DatetimeIndex):
+        hours = (times[rows:] - times[:-rows]).median() / pd.Timedelta(hours=1)
+    time = f"{hours / 24:,.0f} days" if hours >= 48 else f"{hours:.0f} hours"
+    return f"{rows:,} labels (about {time})" if hours >= 2 else f"{rows:,} labels"
