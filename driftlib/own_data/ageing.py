@@ -73,8 +73,8 @@ def verdict(ages: pd.DataFrame, metric: str, strong_changes: int, is_constant: b
         return f"{text} There are too few labels, or too few of a class, to tell how a model ages."
     if not is_ageing:
         return (
-            f"{text} Age alone, up to {ages['age'].iloc[-1]}, does not worsen a model's {name} "
-            f"beyond chance. Retrain {when}."
+            f"{text} Up to an age of {ages['age'].iloc[-1]}, the loss in {name} stays within its "
+            f"margin. Retrain {when}."
         )
     due = ages[ages["loss"] >= min(_TOLERATED_LOSS, ages["loss"].max())].iloc[0]
     return (
