@@ -31,7 +31,7 @@ WITH_YOURS = {
     "svm": {"svm-agreement"},
     "topics": {"topics", "topics-control"},
     "transduction": {"transduction"},
-    "transfer": {"transfer-errors", "transfer-field"},
+    "transfer": {"transfer-errors", "transfer-field", "transfer-wild"},
     "weights": {"weighting-schemes"},
     "xi_alpha": {"estimates-by-kind", "estimates-in-a-search"},
 }
@@ -134,7 +134,9 @@ _datasets._HOST = "http://127.0.0.1:{refusing.getsockname()[1]}/"
 pooch.os_cache = lambda name: {str(tmp_path)!r}
 """
         only = ["scenario A", "usenet1"] + ["scenario C"] * (not at_hand)
-        prose, tables, printed = run("transfer", tmp_path, offline, only=only, field=["STAGGER"])
+        prose, tables, printed = run(
+            "transfer", tmp_path, offline, only=only, field=["STAGGER"], tables=["storms"]
+        )
     read, missing = ("usenet1", "none") if at_hand else ("none", "usenet1")
     assert f"right checksum: {read}. Those that could not be had: {missing}." in prose
     assert ("usenet1" in tables["transfer-errors"]) == at_hand
