@@ -86,7 +86,7 @@ def _stage(chapters: runs.Notebooks, root: Path, stage: Path) -> None:
     shutil.rmtree(stage, ignore_errors=True)
     shutil.copytree(root / "book", stage / "book", ignore=shutil.ignore_patterns(".*"))
     config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
-    url, behind = address(config), False
+    url, behind = address(config, root), False
     notebook.write(stage / "_config.yml", yaml.safe_dump(with_buttons(config, url)))
     for path, source in chapters.items():
         chapter = _with_outputs(source, notebook.read(path)) if path.exists() else source

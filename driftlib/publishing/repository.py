@@ -4,8 +4,8 @@ Colab opens a chapter as it is committed, so the address must stand in its sourc
 runs this module to write it there.
 """
 
-import os
 import re
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from nbformat import NotebookNode
 from driftlib._utils.resources import ROOT
 from driftlib.publishing import notebook
 
-_GITHUB = "https://github.com/"
+# https, ssh and scp-like remotes. Only owner/name is kept, so a token in the address never is.
+_GITHUB = re.compile(r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 _SETUP = """\
 # Setup: needed only where driftlib is missing, as on Colab
 from importlib.util import find_spec
@@ -30,13 +31,15 @@ _ADVICE = """\
     )"""
 
 
-def address(config: dict[str, Any]) -> str:
-    """Return ``repository.url``, or else the repository that GitHub Actions builds, or else ""."""
-    building = os.environ.get("GITHUB_REPOSITORY")
-    url = config["repository"]["url"] or (_GITHUB + building if building else "")
-    if url and not re.fullmatch(rf"{_GITHUB}[\w.-]+/[\w.-]+(?<!\.git)", url):
-        raise ValueError(f"repository.url in _config.yml must be {_GITHUB}OWNER/NAME, or empty.")
-    return url
+def address(config: dict[str, Any], root: Path) -> str:
+    """Return ``repository.url``, or else the git remote if that is on GitHub, or else ""."""
+    setting = config.get("repository", {}).get("url")
+    match = _GITHUB.fullmatch(setting or _remote(root))
+    if setting and not match:
+        raise ValueError(
+            "repository.url in _config.yml must be https://github.com/OWNER/NAME, or empty."
+        )
+    return f"https://github.com/{match[1]}" if match else ""
 
 
 def with_buttons(config: dict[str, Any], url: str) -> dict[str, Any]:
@@ -70,11 +73,21 @@ def write_setup(chapter: NotebookNode, url: str) -> bool:
 
 
 def write_address(root: Path = ROOT) -> None:
-    url = address(yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8")))
+    url = address(yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8")), root)
     for path in notebook.chapters(root).values():
         if write_setup(chapter := notebook.read(path), url):
             notebook.write(path, nbformat.writes(chapter) + "\n")
     print(f"The chapters install driftlib from {url}" if url else "Set repository.url first.")
+
+
+def _remote(root: Path) -> str:
+    if not (root / ".git").exists():  # an installed copy may lie inside an unrelated repository
+        return ""
+    try:
+        command = ["git", "remote", "get-url", "origin"]
+        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
+    except FileNotFoundError:
+        return ""
 
 
 if __name__ == "__main__":

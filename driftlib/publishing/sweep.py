@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -51,11 +52,12 @@ def sweep(
     manifest = {"notebook": path.name, "grid": grid}
 
     with _alone_in(out):
-        notebook.write(out / "sweep.json", _json(manifest))
-        for summary in _SUMMARIES:  # the last sweep's would look current if this one were killed
-            (out / summary).unlink(missing_ok=True)
         sources = {file: with_values(source, point) for file, point in points.items()}
         todo = runs.outdated(sources, Path.cwd(), force)
+        # The last summary stays until --y has been seen to be no slip.
+        started = y is None or any(_has(y, notebook.read(it)) for it in points if it not in todo)
+        if started or not (out / "sweep.json").exists():
+            _start(out, manifest)
         _say(f"Points: {len(points) - len(todo)} done before, {len(todo)} to run")
         for file, executed in _executed(todo, jobs, scheduler, timeout):
             executed.metadata.driftlib.parameters = json.loads(_json(defaults | points[file]))
@@ -63,6 +65,8 @@ def sweep(
             notebook.write(file, nbformat.writes(executed))
             if error := executed.metadata.driftlib.error:
                 _say(f"Failed: {file}\n  {error}")
+            if not started and y and (started := _has(y, executed)):
+                _start(out, manifest)
 
         finished, records = [], []
         for file, point in points.items():
@@ -71,9 +75,10 @@ def sweep(
             if not executed.metadata.driftlib.error:
                 finished.append((point, recorded(executed)))
         table = collect(finished, list(grid))
-        notebook.write(out / "sweep.json", _json(manifest | {"runs": records}))
+        figure = plot(table, list(grid), y)
+        _start(out, manifest | {"runs": records})
         notebook.write(out / "results.csv", to_csv(table))
-        if figure := plot(table, list(grid), y):
+        if figure:
             figure.savefig(out / "results.png", dpi=150)
         elif finished:
             _say("No plot: the notebook records no numbers with page.results(table).")
@@ -121,6 +126,23 @@ def _alone_in(out: Path) -> Iterator[None]:
         ) from None
     with held:
         yield
+
+
+def _start(out: Path, manifest: dict[str, Any]) -> None:
+    """Remove the last sweep's summary, which would look current if this one were killed."""
+    notebook.write(out / "sweep.json", _json(manifest))
+    for name in _SUMMARIES:
+        (out / name).unlink(missing_ok=True)
+
+
+def _has(y: str, executed: NotebookNode) -> bool:
+    """Return whether a point has this result, and refuse a near miss. Others may yet have it."""
+    numbers = list(recorded(executed).select_dtypes(["number", bool]))
+    if y.removesuffix("_result") in numbers or y in numbers:
+        return True
+    if get_close_matches(y.lower(), [name.lower() for name in numbers], cutoff=0.75):
+        raise unknown("numeric column", y, numbers)
+    return False
 
 
 def _json(value: Any) -> str:

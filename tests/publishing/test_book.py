@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import nbformat
 import pytest
@@ -18,8 +19,7 @@ parts:
 
 
 @pytest.fixture
-def root(tmp_path, make_notebook, monkeypatch):
-    monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
+def root(tmp_path, make_notebook):
     root = tmp_path / "source"
     shutil.copytree(ROOT / "book/_static", root / "book/_static")
     shutil.copy(ROOT / "_config.yml", root)
@@ -110,10 +110,17 @@ def test_a_chapter_that_has_not_run_appears_without_outputs(root, tmp_path):
     assert "1111" in other and "6666" not in other
 
 
-def test_the_address_is_the_setting_or_else_that_of_the_workflow(monkeypatch):
-    monkeypatch.setenv("GITHUB_REPOSITORY", "o/n.js")
-    assert address({"repository": {"url": ""}}) == "https://github.com/o/n.js"
-    assert address({"repository": {"url": "https://github.com/p/q"}}) == "https://github.com/p/q"
-    for url in ("https://user:secret@github.com/o/n", "https://example.org/github.com/o/n"):
-        with pytest.raises(ValueError, match="OWNER/NAME"):
-            address({"repository": {"url": url}})
+@pytest.mark.parametrize(
+    ("remote", "url"),
+    [
+        ("git@github.com:o/n.git", "https://github.com/o/n"),
+        ("https://user:secret@github.com/o/n.js", "https://github.com/o/n.js"),
+        ("ssh://git@github.com/o/n.git", "https://github.com/o/n"),
+        ("https://example.org/github.com/o/n", None),
+        ("../clone", None),
+    ],
+)
+def test_the_address_comes_from_the_remote(tmp_path, remote, url):
+    for command in (["init", "-q"], ["remote", "add", "origin", remote]):
+        subprocess.run(["git", *command], cwd=tmp_path, check=True)
+    assert address({"repository": {"url": ""}}, tmp_path) == (url or "")

@@ -91,7 +91,7 @@ def test_the_first_cell_installs_from_the_one_address(chapter):
     first = notebook.code_cells(chapter)[0]
     # Without the setting, `make colab` may have taken the address from another clone's remote.
     written = re.findall(r"git\+(https\S+)", first.source) or [""]
-    url = repository.address(config) if config["repository"]["url"] else written[0]
+    url = repository.address(config, ROOT) if config["repository"]["url"] else written[0]
     assert "setup" in first.metadata.tags
     assert first.source == repository.setup_code(url), "run: make colab"
 

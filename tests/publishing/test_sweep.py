@@ -312,14 +312,20 @@ def test_infinity_is_written_as_valid_json(make_notebook):
     assert len([json.loads(it.read_text(), parse_constant=pytest.fail) for it in files]) == 3
 
 
-def test_a_mistyped_result_costs_only_the_plot(make_notebook, capsys):
+def test_a_mistyped_result_is_refused_early_and_deletes_nothing(make_notebook, capsys):
+    def summaries():
+        return [
+            Path("runs", it).read_bytes() for it in ("results.csv", "results.png", "sweep.json")
+        ]
+
     make_notebook(Path("n.ipynb"), "x: int = 1", RECORD, "results(recall=[x])")
-    assert sweep("-p", "x=1,2", "--y", "recal") == 2
-    assert "no numeric column 'recal'. Did you mean 'recall'?" in capsys.readouterr().err
-    assert Path("runs/results.csv").read_text() == "x,recall\n1,1\n2,2\n"
-    assert sweep("-p", "x=1,2", "--y", "recall") == 0
-    assert "2 done before, 0 to run" in capsys.readouterr().err
-    assert Path("runs/results.png").exists()
+    assert sweep("-p", "x=1") == 0
+    before = summaries()
+    # An earlier point tells the columns, or else the first new one.
+    for values, y, finished in (("1,2", "recal", 1), ("3,4,5", "recal", 2), ("6", "speed", 3)):
+        assert sweep("-p", f"x={values}", "--y", y, "--jobs", "1") == 2
+        assert f"no numeric column '{y}'" in capsys.readouterr().err
+        assert summaries() == before and len([*Path("runs/notebooks").iterdir()]) == finished
 
 
 def test_a_second_sweep_into_one_folder_is_refused(make_notebook, tmp_path, start, capsys):

@@ -97,6 +97,8 @@ def _json_values(text: str) -> tuple[list[int], list]:
                 f"Line {error.lineno} is not valid JSON at character {error.colno}: {cause}. "
                 "Correct or remove it."
             ) from None
+        except RecursionError:
+            raise ValueError(f"The JSON in line {line} is nested too deeply.") from None
         lines.append(line)
         values.append(value)
     return lines, values
