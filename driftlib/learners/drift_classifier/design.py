@@ -23,7 +23,6 @@ class Switches:
 # Features
 MOST_NARROW_COLUMNS = 64  # more columns than this are treated like words
 COMPONENTS = 64  # latent components of wide rows, so that a few labels reach unseen words
-BROAD_COMPONENTS = 16  # the first ones count a second time, as they hold the main topics
 COMPACT_COMPONENTS = 20  # those in which concepts are compared; more need more rows to show a cut
 FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
 FREQUENCY_SPREAD = 1.5  # sets that kernel's width, for rows of about unit length
@@ -43,8 +42,6 @@ LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # batches back to a possible cut; thinning 
 CUT_EVIDENCE = 1.0  # slight, as a needless cut costs little and is undone
 SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer reviewed
 NO_EVIDENCE = -10.0  # so low that it makes no cut, and undoes one
-RUN_BATCHES = 2  # changes come in runs, so within this many batches of a sure one
-RUN_DISCOUNT = 3.0  # a cut needs this much less evidence
 CARELESS_ROWS = 100  # from this many on, more wrong labels than usual are a change
 FEW_ROWS = 50  # fewer do not place a concept well
 LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
@@ -80,7 +77,6 @@ LEAST_COST = 0.01  # a cheaper row hardly moves the fit, and is left out
 N_TREES = 16  # of each forest; they are grown anew for every batch
 FEWEST_TRIES, MOST_TRIES = 10, 30  # random cuts of a node; between these, two for each column
 NODE_SAMPLE = 128  # rows of a large node that suffice to compare its cuts
-CHANCE_GAIN = 2.5  # about what the best of the cuts gains on noise, in rows of the node's impurity
 TIMED_ROWS = 2000  # the newest, for the forest that sees time; it would cut off older ones anyway
 N_NEIGHBOURS = 12  # enough to outvote a wrong label
 NEIGHBOUR_POWER = 2.5  # a neighbour counts by 1 / (squared distance) ** this, so the nearest lead

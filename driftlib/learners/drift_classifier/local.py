@@ -11,7 +11,6 @@ from driftlib.learners.drift_classifier import design
 
 _NEAR = 1e-6  # the squared distance within which rows count alike
 
-_NO_CUT = (-1, 0.0, 0.0)
 _LANES = 32  # the cuts of a node are compared all at once, in loops of this fixed length
 
 # Lehmer's generator, one to three steps ahead. It touches no global state.
@@ -154,8 +153,7 @@ def grow(
         order[:] = order[np.searchsorted(weights[order].cumsum(), (every + 0.5) * weights.mean())]
     n_tries = min(max(2 * points.shape[1], design.FEWEST_TRIES), design.MOST_TRIES)
     points, codes = np.ascontiguousarray(points), codes.astype(np.uint32)
-    limits = design.NODE_SAMPLE, design.CHANCE_GAIN
-    *arrays, gains = _grow(points, codes, rows, n_tries, np.uint64(seed + 1), limits)
+    *arrays, gains = _grow(points, codes, rows, n_tries, np.uint64(seed + 1), design.NODE_SAMPLE)
     return Forest._make(arrays), gains
 
 
@@ -167,9 +165,9 @@ def _grow(
     rows: np.ndarray,
     n_tries: int,
     state: np.uint64,
-    limits: tuple,
+    sample_size: int,
 ) -> tuple:
-    (n_trees, n_rows), (sample_size, chance_gain) = rows.shape, limits
+    n_trees, n_rows = rows.shape
     roots, gains = np.zeros(n_trees, np.int32), np.zeros(points.shape[1])
     column, child = np.empty(2 * rows.size, np.int32), np.empty(2 * rows.size, np.int32)
     threshold, spans = np.zeros(2 * rows.size, np.float32), np.empty((2 * n_rows, 2), np.int64)
@@ -191,15 +189,13 @@ def _grow(
             for row in sample if n_cuts else sample[:0]:
                 for k in range(n_cuts):
                     low[codes[row], k] += points[row, ats[k]] <= cuts[k]
-            best, gain, impurity = (
-                _purest(counts, present, low, sums, n, n_cuts) if n_cuts else _NO_CUT
-            )
+            best, gain = _purest(counts, present, low, sums, n, n_cuts) if n_cuts else (-1, 0.0)
             if best < 0:
                 column[node], child[node] = -1, present[0] if n_classes == 1 else counts.argmax()
             else:
                 at, cut = ats[best], cuts[best]
                 column[node], threshold[node], child[node] = at, cut, n_nodes
-                gains[at] += max(gain - chance_gain * impurity, 0.0) * len(members) / n
+                gains[at] += max(gain, 0.0) * len(members) / n
                 middle = start + _low_first(points, members, at, cut)
                 spans[n_nodes - root], spans[n_nodes - root + 1] = (start, middle), (middle, end)
                 n_nodes += 2
@@ -251,8 +247,8 @@ def _draw_cuts(
 @compiled(inline="always")
 def _purest(
     counts: np.ndarray, classes: np.ndarray, low: np.ndarray, sums: np.ndarray, n: int, n_cuts: int
-) -> tuple[int, float, float]:
-    """Return the cut that lowers Gini's impurity most, or −1, its gain, and the impurity.
+) -> tuple[int, float]:
+    """Return the cut that lowers Gini's impurity most, or −1, and its gain.
 
     ``low`` counts the rows below each cut by class, and is left at zero.
     """
@@ -271,7 +267,7 @@ def _purest(
     for k in range(n_cuts):
         if sums[1, k] > purity:
             best, purity = k, sums[1, k]
-    return best, purity - before, 1 - before / n
+    return best, purity - before
 
 
 @compiled(inline="always")

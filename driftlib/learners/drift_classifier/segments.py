@@ -143,19 +143,11 @@ def _resegment(
     def usable(known: list[np.ndarray]) -> list[np.ndarray]:
         return known if remember else known[-1:]
 
-    def changes() -> np.ndarray:
-        return np.array(cuts)[np.array(strengths) >= design.SURE_EVIDENCE]
-
-    def needed(cut: int) -> float:
-        in_run = ((changes() < cut) & (changes() >= cut - design.RUN_BATCHES)).any()
-        if in_run and (batches >= cut).sum() >= design.FEW_ROWS:
-            return design.CUT_EVIDENCE - design.RUN_DISCOUNT
-        return design.CUT_EVIDENCE
-
     def believed(factor: float, first: int, cut: int) -> float:
-        if factor < needed(cut) - 1:
+        if factor < design.CUT_EVIDENCE - 1:
             return factor
-        return min(factor, most_evidence(past, first, cut, changes()))
+        changes = np.array(cuts)[np.array(strengths) >= design.SURE_EVIDENCE]
+        return min(factor, most_evidence(past, first, cut, changes))
 
     def fit_up_to(n_segments: int) -> None:
         for part in sums[len(coefs) : max(n_segments, 0)]:
@@ -176,7 +168,7 @@ def _resegment(
         fit_up_to(len(sums) - 2)
         both = sums[-2].plus(sums[-1])
         strengths[-1] = believed(evidence_for(both, sums[-1:])[0], *cuts[-2:])
-        if strengths[-1] < needed(cuts[-1]) - 1:
+        if strengths[-1] < design.CUT_EVIDENCE - 1:
             sums[-2:] = [both]
             del cuts[-1], strengths[-1]
 
@@ -191,7 +183,7 @@ def _resegment(
         differs = bool(factors[0] >= design.SURE_EVIDENCE)
         best = int(np.argmax(factors))
         strength = believed(factors[best], cuts[-1], candidates[best])
-        if strength > needed(candidates[best]):
+        if strength > design.CUT_EVIDENCE:
             sums[-1:] = [sums[-1].plus(tails[best], -1), tails[best]]
             cuts.append(candidates[best])
             strengths.append(strength)
