@@ -43,7 +43,8 @@ def test_printed_on_a4_it_loses_nothing(visit, report):
     page.emulate_media(media="print")
     cells = page.locator("td, th").all_text_contents()
     assert len(page.locator("#table-own-data-scores th").all()) == 8
-    assert NAMES[0] in page.locator("#table-own-data-changes").inner_text()
+    for name in NAMES:
+        assert len(name) == 40 and name in page.locator("#table-own-data-changes").inner_text()
     assert not page.evaluate(OUTSIDE, "td, th, p, li, h1, figure") and not problems
 
     margin = dict.fromkeys(["top", "right", "bottom", "left"], "15mm")

@@ -69,7 +69,7 @@ def train(
     problem = places, segments.sizes, targets, costs
     solved = [_fit(vectors, kind, *problem, alphas[:, at]) for at, kind in enumerate(kinds)]
     fits, duals = zip(*solved, strict=True)
-    concepts = (places @ fits[0]).swapaxes(0, 1)
+    concepts = (places @ fits[-1]).swapaxes(0, 1)  # the straight one has all its weight on columns
     return Trained(forecast @ np.array(fits), concepts, np.stack(duals, axis=1))
 
 

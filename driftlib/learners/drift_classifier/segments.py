@@ -153,21 +153,23 @@ def _resegment(
         for part in sums[len(coefs) : max(n_segments, 0)]:
             coefs.append(infer(part, usable(coefs), part.noise()).coef)
 
-    def evidence_for(whole: Sums, tails: list[Sums]) -> list[float]:
+    def evidence_for(whole: Sums, tails: list[Sums]) -> np.ndarray:
+        """Return a row of evidence for each cut, and one of limits while labels may be careless."""
         noise = whole.noise()
         uncut = infer(whole, usable(coefs), noise).log_evidence
         factors = []
         for tail in tails:
             before = infer(whole.plus(tail, -1), usable(coefs), noise)
             after = infer(tail, usable([*coefs, before.coef]), noise, before.uncertainty)
-            careless = before.log_evidence + tail.evidence_of_wrong_labels(before.coef, noise)
-            factors.append(before.log_evidence + after.log_evidence - max(uncut, careless))
-        return factors
+            lead = after.log_evidence - tail.evidence_of_wrong_labels(before.coef, noise)
+            limit = np.inf if lead >= design.SURE_EVIDENCE else lead
+            factors.append((before.log_evidence + after.log_evidence - uncut, limit))
+        return np.array(factors).T
 
     if len(sums) > 1 and strengths[-1] < design.SURE_EVIDENCE:
         fit_up_to(len(sums) - 2)
         both = sums[-2].plus(sums[-1])
-        strengths[-1] = believed(evidence_for(both, sums[-1:])[0], *cuts[-2:])
+        strengths[-1] = believed(evidence_for(both, sums[-1:]).min(), *cuts[-2:])
         if strengths[-1] < design.CUT_EVIDENCE - 1:
             sums[-2:] = [both]
             del cuts[-1], strengths[-1]
@@ -180,9 +182,9 @@ def _resegment(
     if candidates and switches.detect:
         tails = [Sums.of(compact[at:], targets[at:]) for at in np.searchsorted(batches, candidates)]
         factors = evidence_for(sums[-1], tails)
-        differs = bool(factors[0] >= design.SURE_EVIDENCE)
-        best = int(np.argmax(factors))
-        strength = believed(factors[best], cuts[-1], candidates[best])
+        differs = bool(factors[:, 0].min() >= design.SURE_EVIDENCE)
+        best = int(np.argmax(factors[0]))
+        strength = believed(factors[:, best].min(), cuts[-1], candidates[best])
         if strength > design.CUT_EVIDENCE:
             sums[-1:] = [sums[-1].plus(tails[best], -1), tails[best]]
             cuts.append(candidates[best])
@@ -228,16 +230,14 @@ def infer(
     identity = np.eye(len(sums.gram))
     if known:
         means = np.array(known)
-        steps = means - means[-1]
-        steps[-1] = means[-1] * design.RESCALING**0.5
-        steps = _side_by_side(steps)
+        steps = _side_by_side(means - means[-1])
         along = steps @ steps.T / max(1, len(known) - 1)
         mixes = product(design.ALONG, design.ACROSS)
         covariances = np.array([a * along + b * design.PRIOR_VARIANCE * identity for a, b in mixes])
         covariances += last_uncertainty
     else:
         means = np.zeros((1, *sums.moment.shape))
-        covariances = np.multiply.outer(design.FIRST_PRIORS, design.PRIOR_VARIANCE * identity)
+        covariances = design.PRIOR_VARIANCE * identity[None]
     chances = np.append(np.ones(len(means) - 1), max(1, len(means) - 1))
     if known:  # or it has nothing to do with any of them
         means = np.append(means, np.zeros_like(means[:1]), axis=0)

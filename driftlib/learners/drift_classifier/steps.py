@@ -278,8 +278,9 @@ class Steps(BatchLearner):
         shifts = self._features_.column_weights(concepts[end - 1] - concepts[at - 1], vectors)
         names = self._features_.names(self._store_.rows.names(self._encoder_.number_names()))
         labels = self._trained_classes_.tolist()[-len(shifts) :]
-        edges = np.append(0, np.cumsum(segments.sizes))
-        spans = slice(edges[at - 1], edges[at]), slice(edges[at], edges[end])
+        batches, earlier = self._store_.batches, changes[-2].batch if len(changes) > 1 else 0
+        cut, stop = np.cumsum(segments.sizes)[[at - 1, end - 1]]
+        spans = slice(min(np.searchsorted(batches, earlier), cut - 1), cut), slice(cut, stop)
         sides = [(vectors.plain[span], self._store_.labels[span]) for span in spans]
         back = origin(changes, segments, products, at) if self.remember else None
         gained, lost = moved(shifts, names, labels, sides)
