@@ -23,7 +23,7 @@ VOTERS = {
 }
 _HEAD_START, _VOTE_RATE = 20.0, 0.2
 _SHARPNESS, _USUAL_SHARPNESS = np.geomspace(0.1, 10, 25), 1.5
-_N_TWICE = 16
+_INERTIA, _N_TWICE = 5.0, 16
 
 
 def converted(model: Record) -> Record:
@@ -32,6 +32,7 @@ def converted(model: Record) -> Record:
     if old is None or model["type"] != "DriftClassifier":
         return model
     products = numbers(old["residual_products"], len(VOTERS), len(VOTERS))
+    products = products * design.INERTIA / _INERTIA
     shares = Blend(np.array([*VOTERS.values()]), products).shares(np.ones(len(VOTERS), bool))
     earned = dict(zip(VOTERS, shares, strict=True))
     new = {

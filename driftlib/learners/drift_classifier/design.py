@@ -40,6 +40,8 @@ LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # batches back to a possible cut; thinning 
 CUT_EVIDENCE = 1.0  # slight, as a needless cut costs little and is undone
 SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer reviewed
 NO_EVIDENCE = -10.0  # so low that it makes no cut, and undoes one
+RUN_BATCHES = 2  # changes come in runs, so within this many batches of a sure one
+RUN_DISCOUNT = 3.0  # a cut needs this much less evidence
 CARELESS_ROWS = 100  # from this many on, more wrong labels than usual are a change
 FEW_ROWS = 50  # fewer do not place a concept well
 LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
@@ -61,9 +63,6 @@ ALIKE = 0.7  # the correlation from which two concepts count as one
 RETURN_DISTANCE = 0.25  # squared, as a share of the last step: that near, a concept has returned
 OTHER_DIRECTIONS = 3  # shared classifiers beside the present concept; each costs time
 NEGLIGIBLE = 0.005  # of the strongest concept's variance: such a direction is left out
-COMMON = 0.2  # the weight of one more classifier, which holds what all concepts share
-OWN_VARIANCE = 0.02  # of the present concept, which lets it differ from all the others
-OWN_VARIANCE_TIMES_ROWS = 15.0  # more for wide rows, of which the regression sees only a part
 PENALTY = 0.25  # 1 / 2C of the SVM, for clean labels and rows of about unit length
 NOISE_POWER = 1.5  # how steeply a noisy segment's C falls
 LIKENESS_POWER = 8  # without the joint fit, so steep that only near-equal concepts count
@@ -84,9 +83,8 @@ RELEVANCE_POWER = 1.5  # sharpens the columns' gains in the trees into their wei
 # The long memory. An input's length sets how fast it is learned.
 RATE = 0.3  # of AdaGrad
 FIRST_SQUARE = 0.1  # added to a code's squared gradients, so that a slight error makes a small step
-TEXT_LENGTH, NUMBER_LENGTH, BIN_LENGTH = 3.5, 2.0, 2.0  # beside 1 for the pairs of columns
-BINS = (3, 9)  # to a standard deviation: coarse ones, which are also paired, and fine ones
-MOST_PAIRED_COLUMNS = 20  # more would have too many pairs
+TEXT_LENGTH, NUMBER_LENGTH, BIN_LENGTH = 3.5, 2.0, 2.0  # beside 1 for a constant
+BINS = (3, 9)  # to a standard deviation: coarse ones learn sooner, and fine ones more
 NEW_UNIT = 4.0  # the factor by which a column's spread must change for it to get new bins
 LEAST_KEPT = 0.1  # of its weights, after a change to an unrelated concept
 MOST_CODES, MOST_WEIGHTS = 300_000, 2_400_000  # bound its size to about 20 MB
@@ -97,8 +95,8 @@ VOTERS = {
     "SVM, doubtful": 0.25,
     "straight SVM, sure": 0.0,
     "straight SVM, doubtful": 0.0,
-    "long memory": 0.25,
-    "long memory's mean": 0.25,
+    "long memory": 0.15,
+    "long memory's mean": 0.15,
     "trees": 0.35,
     "trees with time": 0.0,
     "neighbours": 0.15,
@@ -110,7 +108,7 @@ SHARPNESS = (
     0.7,
 )  # from margins to log odds, for the sure and the doubtful; blending them calibrates
 HALF_LIFE = 2000.0  # rows, over which a voter's record fades
-INERTIA = 5.0  # the squared error that it takes to move away from the first shares
+INERTIA = 2.0  # the squared error that it takes to move away from the first shares
 LEAST_SVM_SHARE = 0.02  # so that no class is ever impossible
 UNRELATED = 0.5  # below this correlation with the batch before, a batch is no test of the voters
 TRIAL_ROWS, HELD_OUT = 1000, 0.2  # so large a first batch tests the voters on this share of itself

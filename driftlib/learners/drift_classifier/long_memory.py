@@ -1,7 +1,7 @@
 """A softmax regression that sees each row once, and so remembers any number of them.
 
-Its inputs are hash codes: a text's phrases, a table's categories and binned numbers, and pairs of
-those. Each code has a weight for each class, which AdaGrad moves by
+Its inputs are hash codes: a text's phrases, and a table's categories, numbers and bins of numbers.
+Each code has a weight for each class, which AdaGrad moves by
 
     − rate · gradient / √(the code's squared gradients so far),
 
@@ -22,7 +22,7 @@ from driftlib._rows.scaler import CLIP, Moments, Scaler
 from driftlib._rows.store import NewRows, Rows
 from driftlib._utils.compiled import compiled
 from driftlib.learners.drift_classifier import design
-from driftlib.text import WordCounts, unit_rows
+from driftlib.text import unit_rows
 
 
 class Lesson(NamedTuple):
@@ -110,11 +110,11 @@ def _inputs(rows: NewRows, units: Scaler) -> sparse.csr_matrix:
     parts = [_by_code(np.full((rows.size, 1), code_of("a constant")), 1.0)]
     if rows.phrases is not None:
         parts.append(design.TEXT_LENGTH * unit_rows(rows.phrases.astype(np.float32)))
-    named = alone = _categories(rows.categories, rows.size)
+    counts, codes = rows.categories.counts, np.array([*map(code_of, rows.categories.columns)], int)
+    marks = [_with_columns(counts, codes[counts.indices])] if len(codes) else []
     if rows.numbers is not None and rows.n_numbers > design.MOST_NARROW_COLUMNS:
-        cells = rows.numbers
-        values = np.nan_to_num(np.sign(cells.data) * np.log1p(np.abs(cells.data)))
-        wide = sparse.csr_matrix((values, cells.indices, cells.indptr), (rows.size, N_CODES))
+        wide = _with_columns(rows.numbers, rows.numbers.indices)
+        wide.data = np.nan_to_num(np.sign(wide.data) * np.log1p(np.abs(wide.data)))
         parts.append(design.TEXT_LENGTH * unit_rows(wide))
     elif used := np.flatnonzero(units.scale).tolist():
         with np.errstate(over="ignore"):
@@ -122,25 +122,20 @@ def _inputs(rows: NewRows, units: Scaler) -> sparse.csr_matrix:
         names = np.array([code_of(f"{at} in {units.scale[at]:e}") for at in used])
         straight = np.nan_to_num(values.clip(-CLIP, CLIP))
         parts.append(_by_code(np.tile(names, (rows.size, 1)), design.NUMBER_LENGTH * straight))
-        coarse, fine = (_bins(values, combined(names, np.array(n)), n) for n in design.BINS)
-        named, alone = np.hstack([named, coarse]), np.hstack([named, coarse, fine])
-    parts.append(design.BIN_LENGTH * unit_rows(_by_code(alone, alone > 0)))
-    if named.shape[1] <= design.MOST_PAIRED_COLUMNS:
-        first, second = (named[:, at] for at in np.triu_indices(named.shape[1], 1))
-        pairs = first * second % N_CODES  # in either order, as a row's categories have none
-        parts.append(unit_rows(_by_code(pairs, pairs > 0)))
-    return sum(parts[1:], parts[0]).astype(np.float32)
+        marks += [_by_code(_bins(values, combined(names, np.array(n)), n), 1) for n in design.BINS]
+    if marks:
+        parts.append(design.BIN_LENGTH * unit_rows(_summed(marks)))
+    return _summed(parts)
 
 
-def _categories(categories: WordCounts, n_rows: int) -> np.ndarray:
-    """Return each row's codes side by side. A row that has fewer ends in zeros."""
-    if not categories.columns:
-        return np.zeros((n_rows, 0), np.int64)
-    sizes = np.diff(categories.counts.indptr)
-    codes = np.zeros((n_rows, sizes.max()), np.int64)
-    names = np.array([*map(code_of, categories.columns)])
-    codes[np.arange(sizes.max()) < sizes[:, None]] = names[categories.counts.indices]
-    return codes
+def _summed(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+    """SciPy's own sum may make room for every possible code."""
+    joined = sparse.hstack(parts, "csr", np.float32)
+    return _with_columns(joined, joined.indices % N_CODES)
+
+
+def _with_columns(rows: sparse.csr_matrix, codes: np.ndarray) -> sparse.csr_matrix:
+    return sparse.csr_matrix((rows.data, codes, rows.indptr), (rows.shape[0], N_CODES))
 
 
 def _bins(values: np.ndarray, names: np.ndarray, per_spread: int) -> np.ndarray:
@@ -152,7 +147,7 @@ def _bins(values: np.ndarray, names: np.ndarray, per_spread: int) -> np.ndarray:
 def _by_code(codes: np.ndarray, values: np.ndarray | float) -> sparse.csr_matrix:
     (n_rows, width), values = codes.shape, np.broadcast_to(values, codes.shape).astype(np.float32)
     cells = values.ravel(), codes.ravel(), np.arange(n_rows + 1) * width
-    return sparse.csr_matrix(cells, (n_rows, N_CODES)).sorted_indices()
+    return sparse.csr_matrix(cells, (n_rows, N_CODES))
 
 
 def _in_places(inputs: sparse.csr_matrix, codes: np.ndarray) -> sparse.csr_matrix:

@@ -5,11 +5,9 @@ model, so its best fit moves when the inputs move, even though every row keeps i
 rows are therefore a new concept only if the learner got them wrong.
 """
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dgesv
 from scipy.special import chdtri
 
 from driftlib._rows.store import Rows
@@ -143,11 +141,19 @@ def _resegment(
     def usable(known: list[np.ndarray]) -> list[np.ndarray]:
         return known if remember else known[-1:]
 
+    def changes() -> np.ndarray:
+        return np.array(cuts)[np.array(strengths) >= design.SURE_EVIDENCE]
+
+    def needed(cut: int) -> float:
+        in_run = ((changes() < cut) & (changes() >= cut - design.RUN_BATCHES)).any()
+        if in_run and (batches >= cut).sum() >= design.FEW_ROWS:
+            return design.CUT_EVIDENCE - design.RUN_DISCOUNT
+        return design.CUT_EVIDENCE
+
     def believed(factor: float, first: int, cut: int) -> float:
-        if factor < design.CUT_EVIDENCE - 1:
+        if factor < needed(cut) - 1:
             return factor
-        changes = np.array(cuts)[np.array(strengths) >= design.SURE_EVIDENCE]
-        return min(factor, most_evidence(past, first, cut, changes))
+        return min(factor, most_evidence(past, first, cut, changes()))
 
     def fit_up_to(n_segments: int) -> None:
         for part in sums[len(coefs) : max(n_segments, 0)]:
@@ -170,7 +176,7 @@ def _resegment(
         fit_up_to(len(sums) - 2)
         both = sums[-2].plus(sums[-1])
         strengths[-1] = believed(evidence_for(both, sums[-1:]).min(), *cuts[-2:])
-        if strengths[-1] < design.CUT_EVIDENCE - 1:
+        if strengths[-1] < needed(cuts[-1]) - 1:
             sums[-2:] = [both]
             del cuts[-1], strengths[-1]
 
@@ -185,7 +191,7 @@ def _resegment(
         differs = bool(factors[:, 0].min() >= design.SURE_EVIDENCE)
         best = int(np.argmax(factors[0]))
         strength = believed(factors[:, best].min(), cuts[-1], candidates[best])
-        if strength > design.CUT_EVIDENCE:
+        if strength > needed(candidates[best]):
             sums[-1:] = [sums[-1].plus(tails[best], -1), tails[best]]
             cuts.append(candidates[best])
             strengths.append(strength)
@@ -227,55 +233,30 @@ def infer(
 
     ``last_uncertainty`` is the covariance with which the last is known.
     """
-    identity = np.eye(len(sums.gram))
+    identity, means = np.eye(len(sums.gram)), np.array([*known, np.zeros_like(sums.moment)])
+    # The last known concept is as likely as all earlier ones together, and so is none of them.
+    chances = np.ones(len(means))
+    chances[-2:] = max(1, len(known) - 1)
+    priors = design.PRIOR_VARIANCE * identity[None]
     if known:
-        means = np.array(known)
-        steps = _side_by_side(means - means[-1])
-        along = steps @ steps.T / max(1, len(known) - 1)
-        mixes = product(design.ALONG, design.ACROSS)
-        covariances = np.array([a * along + b * design.PRIOR_VARIANCE * identity for a, b in mixes])
-        covariances += last_uncertainty
-    else:
-        means = np.zeros((1, *sums.moment.shape))
-        covariances = design.PRIOR_VARIANCE * identity[None]
-    chances = np.append(np.ones(len(means) - 1), max(1, len(means) - 1))
-    if known:  # or it has nothing to do with any of them
-        means = np.append(means, np.zeros_like(means[:1]), axis=0)
-        chances = np.append(chances, chances[-1])
-    n_means, n_columns, n_targets = means.shape
+        steps = np.hstack([concept - known[-1] for concept in known])
+        along = steps @ steps.T / chances[-1]
+        priors = np.array([a * along + b * priors[0] for a in design.ALONG for b in design.ACROSS])
+        priors += last_uncertainty
+    systems = identity + priors @ sums.gram / noise
+    posteriors = np.linalg.solve(systems, priors)
 
-    # Axes: covariance, compact column, and mean by target.
-    centres, moments = _side_by_side(means), np.tile(sums.moment, n_means)
-    fitted = sums.gram @ centres
-    pulls = (moments - fitted) / noise
-    posteriors, log_determinants = _posteriors(covariances, sums.gram / noise)
-    moves = posteriors @ pulls
-    fits = (centres * (moments - fitted / 2)).sum(0) / noise
-    fits = fits + np.einsum("ckm,km->cm", moves, pulls) / 2
-    logs = fits.reshape(-1, n_means, n_targets).sum(2)
-    logs -= n_targets * log_determinants[:, None] / 2
-    logs += np.log(chances / chances.sum() / len(covariances))
-
+    # Axes: prior, mean, compact column, target.
+    fitted = sums.gram @ means
+    pulls = (sums.moment - fitted) / noise
+    moves = posteriors[:, None] @ pulls
+    logs = (means * (sums.moment - fitted / 2) / noise + moves * pulls / 2).sum(axis=(2, 3))
+    logs -= means.shape[2] * np.linalg.slogdet(systems)[1][:, None] / 2
+    logs += np.log(chances / chances.sum() / len(priors))
     shares = np.exp(logs - logs.max())
-    weights = shares / shares.sum()
-    coef = np.einsum("cm,ckmt->kt", weights, moves.reshape(-1, n_columns, n_means, n_targets))
-    coef += np.einsum("m,mkt->kt", weights.sum(axis=0), means)
+    coef = np.tensordot(shares / shares.sum(), means + moves, 2)
     likeliest = shares.sum(axis=1).argmax()
     return Concept(coef, posteriors[likeliest], logs.max() + np.log(shares.sum()))
-
-
-def _side_by_side(matrices: np.ndarray) -> np.ndarray:
-    return matrices.swapaxes(0, 1).reshape(matrices.shape[1], -1)
-
-
-def _posteriors(priors: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return (I + CP)⁻¹C and ln det(I + CP) for each prior covariance C, from one factorisation."""
-    posteriors, pivots = np.empty_like(priors), np.empty(priors.shape[:2])
-    # Transposed, as LAPACK stores matrices by column; C and P are symmetric.
-    for at, system in enumerate(precision @ priors + np.eye(len(precision))):
-        factors, _, solved, _ = dgesv(system.T, priors[at].T, overwrite_a=True)
-        posteriors[at], pivots[at] = solved.T, factors.diagonal()
-    return posteriors, np.log(np.abs(pivots)).sum(axis=1)
 
 
 def blank_rows(rows: Rows) -> np.ndarray:
