@@ -103,10 +103,7 @@ def test_each_local_voter_counts_and_together_they_beat_the_svms_on_a_board():
         name: type("Ablated", (DriftClassifier,), {"_switches": design})()
         for name, design in designs.items()
     }
-    result = evaluate(learners, stream, keep_learners=True)
-    chances = {
-        model.predict_proba(stream[0].X + 0.01).sum(0)[0] for [model] in result.learners.values()
-    }
-    assert len(chances) == len(learners)
+    result = evaluate(learners, stream, keep_scores=True)
+    assert len({rows.scores.tobytes() for rows in result.scored.values()}) == len(learners)
     errors = result.summary().set_index("learner")["error"]
     assert errors["everything"] < 0.7 * errors["SVMs alone"]

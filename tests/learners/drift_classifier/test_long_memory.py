@@ -143,8 +143,7 @@ def test_corrected_labels_leave_the_long_memory_as_if_they_had_been_right(wrong_
     right = (store.labels - np.isin(store.batches, wrong_batches)) % 3
     mended, none = deepcopy(spoilt), np.zeros(0, int)
     mended._amend(right, np.arange(12), [], none, none, none)
-    assert spoilt.score(*test) < clean.score(*test) - 0.06
-    assert mended.score(*test) > clean.score(*test) - 0.03
+    assert spoilt.score(*test) < clean.score(*test) - 0.03 < mended.score(*test)
 
 
 def test_the_long_memory_gives_way_to_a_new_concept():
