@@ -9,11 +9,13 @@ import resource
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from measure import measure, warm_up
 
-from driftlib import DriftClassifier
+from driftlib import DriftClassifier, save
 
 Batches = Iterable[tuple[np.ndarray, np.ndarray]]
 
@@ -28,7 +30,7 @@ def clusters(n_batches: int, size: int, columns: int, classes: int) -> Iterator[
         yield centres[drawn] + 0.5 * rng.normal(size=(size, columns)), drawn % classes
 
 
-def steps(batches: Batches, max_rows: int = 4000) -> np.ndarray:
+def steps(batches: Batches, max_rows: int = 4000, file: Path | None = None) -> np.ndarray:
     """Return for each step but the first its milliseconds, its error and the peak MB so far."""
     model, found = DriftClassifier(max_rows=max_rows), []
     for t, (X, y) in enumerate(batches):
@@ -37,6 +39,8 @@ def steps(batches: Batches, max_rows: int = 4000) -> np.ndarray:
         model.partial_fit(X, y)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         found.append((1000 * (time.process_time() - start), error, peak))
+    if file:
+        save(model, file)
     return np.array(found[1:])
 
 
@@ -68,7 +72,10 @@ def tenfold() -> None:
 
 
 def million() -> None:
-    run = measure(lambda: steps(clusters(1000, 1000, 10, 2)))
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "model")
+        run = measure(lambda: steps(clusters(1000, 1000, 10, 2), file=file))
+        print(f"The model's file has {file.stat().st_size / 1e6:.1f} MB")
     milliseconds, errors, _ = run.value.T
     tenths = [part.mean() for part in np.array_split(milliseconds, 10)]
     print(f"1,000,000 rows {run}, error {errors.mean():.1%}")
