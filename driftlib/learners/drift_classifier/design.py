@@ -31,6 +31,7 @@ MOST_POINT_COLUMNS = 256  # of a wider part, trees and neighbours see only the c
 # The regression that compares concepts
 PRIOR_VARIANCE = 0.3  # of a coefficient, which keeps a score near its target of ±1
 LEAST_NOISE = 0.3  # variance of a target around its score, or one odd label would pass for a change
+FIRST_PRIORS = (0.3, 1.0, 3.0, 10.0)  # multiples of that prior for the first concept, of any size
 # A later concept's prior mixes every pair of these variances, as its step may be of any size:
 ALONG = (0.05, 1.0)  # along the differences between known concepts
 ACROSS = (0.01, 0.1, 1.0)  # and in all other directions

@@ -237,11 +237,12 @@ def infer(
     # The last known concept is as likely as all earlier ones together, and so is none of them.
     chances = np.ones(len(means))
     chances[-2:] = max(1, len(known) - 1)
-    priors = design.PRIOR_VARIANCE * identity[None]
+    unit = design.PRIOR_VARIANCE * identity
+    priors = np.multiply.outer(design.FIRST_PRIORS, unit)
     if known:
         steps = np.hstack([concept - known[-1] for concept in known])
         along = steps @ steps.T / chances[-1]
-        priors = np.array([a * along + b * priors[0] for a in design.ALONG for b in design.ACROSS])
+        priors = np.array([a * along + b * unit for a in design.ALONG for b in design.ACROSS])
         priors += last_uncertainty
     systems = identity + priors @ sums.gram / noise
     posteriors = np.linalg.solve(systems, priors)

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from scipy.special import logsumexp
 from sklearn.svm import LinearSVC
 
 from driftlib.learners.drift_classifier import segments
-from driftlib.learners.drift_classifier.design import PRIOR_VARIANCE
+from driftlib.learners.drift_classifier.design import FIRST_PRIORS, PRIOR_VARIANCE
 from driftlib.learners.drift_classifier.joint_svm import coordinates, momentum, solve
 
 
@@ -33,14 +34,15 @@ def test_the_solver_agrees_with_liblinear_on_the_expanded_rows(is_sparse, start)
 def test_the_evidence_is_that_of_a_gaussian_process():
     rng = np.random.default_rng(0)
     P, Y, noise = rng.normal(size=(15, 4)), rng.choice([-1.0, 1.0], (15, 3)), 0.6
-    kernel = P @ P.T * PRIOR_VARIANCE
-    total = kernel + noise * np.eye(15)
-    log_evidence = stats.multivariate_normal(cov=total).logpdf(Y.T).sum()
+    kernels = [P @ P.T * scale * PRIOR_VARIANCE for scale in FIRST_PRIORS]
+    totals = [kernel + noise * np.eye(15) for kernel in kernels]
+    logs = np.array([stats.multivariate_normal(cov=total).logpdf(Y.T).sum() for total in totals])
     baseline = stats.norm(scale=noise**0.5).logpdf(Y).sum()
+    means = [k @ np.linalg.solve(total, Y) for k, total in zip(kernels, totals, strict=True)]
 
     concept = segments.infer(segments.Sums.of(P, Y), [], noise)
-    assert concept.log_evidence == pytest.approx(log_evidence - baseline)
-    assert P @ concept.coef == pytest.approx(kernel @ np.linalg.solve(total, Y))
+    assert concept.log_evidence == pytest.approx(logsumexp(logs) - np.log(len(logs)) - baseline)
+    assert P @ concept.coef == pytest.approx(np.average(means, 0, np.exp(logs - logs.max())))
 
 
 def test_coordinates_keep_the_relations_to_the_present_however_many_concepts():
