@@ -104,18 +104,15 @@ VOTERS = {
     "neighbours with slow time": 0.0,
     "neighbours with fast time": 0.0,
 }
-SHARPNESS = (
-    3.0,
-    0.7,
-)  # from margins to log odds, for the sure and the doubtful; blending them calibrates
+SHARPNESS = (3.0, 0.7)  # from margins to log odds, sure and doubtful; their blend is calibrated
 HALF_LIFE = 2000.0  # rows, over which a voter's record fades
 INERTIA = 2.0  # the squared error that it takes to move away from the first shares
 LEAST_SVM_SHARE = 0.02  # so that no class is ever impossible
 UNRELATED = 0.5  # below this correlation with the batch before, a batch is no test of the voters
 TRIAL_ROWS, HELD_OUT = 1000, 0.2  # so large a first batch tests the voters on this share of itself
-MOST_JUDGED = 4000  # rows of a batch; more say little more
 
 # A full memory
 MOST_ROWS_AT_ONCE = 20_000  # bounds time and memory; a larger batch is learned in parts
+BESIDE_LARGE_BATCH = 0.25  # of max_rows stay for the past, or no change could ever show
 ALL_CLASSES = 0.25  # the share that is set aside for the classes' last rows, so none is forgotten
 ONE_CLASS_OF_NUMBERS = 0.01  # numbers overlap, so more of a rare class would make it seem common

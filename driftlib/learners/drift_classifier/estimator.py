@@ -36,8 +36,8 @@ class DriftClassifier(Classifier, Steps):
     max_rows : int
         How many labelled rows to keep, which bounds the time of a step. Only these can be
         corrected, or show a change; older ones live on in the long memory. Each old concept and
-        each class keeps a few; otherwise the oldest go first. A larger batch or ``fit`` keeps up
-        to 20,000, and the excess then goes little by little.
+        each class keeps a few; otherwise the oldest go first. Of a larger batch or ``fit`` it
+        keeps up to 20,000, beside some earlier rows, and the excess then goes little by little.
     remember : bool
         False ignores the labels from before the latest change, to show what they are worth.
         Their rows still shape the vocabulary, the latent components and the scales.

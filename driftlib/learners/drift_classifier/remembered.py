@@ -63,6 +63,7 @@ def worth_keeping(
 
     ranked = np.lexsort((position, ends_segment | ends_class))[::-1]
     spared = np.zeros(len(batches), dtype=bool)
-    keep[ranked[: max(max_rows - keep.sum(), 0)]] = True
+    least = int(design.BESIDE_LARGE_BATCH * max_rows) if batches[0] < batches[-1] else 0
+    keep[ranked[: max(max_rows - keep.sum(), least)]] = True
     spared[position] = ~ends_segment & (position < np.flatnonzero(~keep).max(initial=0))
     return keep, spared & keep

@@ -82,7 +82,7 @@ class Steps(BatchLearner):
         # The voters aim at the present, so late rows are no test of them. Nor are blank ones.
         is_test = ~blank_rows(store.rows)[place:][:size] & (place == len(past.labels))
         fresh = self._features_.transform(past.rows.blocks(new.rows))
-        losses, blend = self._judge(new, is_test)
+        losses, blend = self._judge(new, fresh, is_test)
         notes = self._notes_.added(size)
         notes.losses[-size:] = losses
         self._notes_ = notes.only(order)
@@ -110,20 +110,20 @@ class Steps(BatchLearner):
         held_out = np.random.default_rng(0).random(len(store.labels)) < design.HELD_OUT
         trial = copy(self)
         trial._start(store.only(~held_out))
-        return trial._judge(store.examples(held_out), ~blank_rows(store.rows)[held_out])[1]
+        new = store.examples(held_out)
+        vectors = trial._features_.transform(trial._store_.rows.blocks(new.rows))
+        return trial._judge(new, vectors, ~blank_rows(store.rows)[held_out])[1]
 
-    def _judge(self, new: Examples, is_test: np.ndarray) -> tuple[np.ndarray, Blend]:
+    def _judge(
+        self, new: Examples, vectors: Vectors, is_test: np.ndarray
+    ) -> tuple[np.ndarray, Blend]:
         """Predict the marked rows before learning them. Return each loss, and the revised blend."""
         truth = pd.Index(self._trained_classes_).get_indexer(new.labels)
-        is_test = is_test & (np.arange(len(truth)) % (1 + len(truth) // design.MOST_JUDGED) == 0)
         losses = np.where(is_test, truth < 0, np.nan)
         rows = np.flatnonzero(is_test & (truth >= 0))
         if not len(rows) or len(self._trained_classes_) == 1:
             return losses, self._blend_
-        vectors, voting = (
-            self._features_.transform(self._store_.rows.blocks(new.rows)),
-            self._voting(),
-        )
+        voting = self._voting()
         every = self._chances(new.rows, vectors, voting)[:, rows]
         chances = np.tensordot(self._blend_.shares(voting), every, 1)
         losses[rows] = (1 - chances[np.arange(len(rows)), truth[rows]]) ** 2
@@ -165,10 +165,8 @@ class Steps(BatchLearner):
         past = Past(batches, vectors.compact, targets, codes, self._notes_.losses)
         left_out, blank = self._notes_.left_out & (batches != since), blank_rows(store.rows)
         left_out |= is_one_off(past.without(left_out | blank), since) & (batches == since)
-        self._notes_, past = (
-            self._notes_._replace(left_out=left_out),
-            past.without(left_out | blank),
-        )
+        self._notes_ = self._notes_._replace(left_out=left_out)
+        past = past.without(left_out | blank)
         segments = resegment_since(since, *cuts, past, self.remember, switches)
         if since >= len(getattr(self, "batch_weights_", ())):
             self._drift_rate_ += (
