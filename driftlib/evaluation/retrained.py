@@ -97,7 +97,7 @@ def _as_table(X: Any) -> Any:
 
 
 def _usual_model(inputs: Any) -> Any:
-    svm = LinearSVC(C=0.5, random_state=0)
+    svm = LinearSVC(C=0.5, dual=False)  # the dual converges slowly on numbers beside words
     if sparse.issparse(inputs):
         return svm
     numbers = list(inputs.filter(regex="^number").dropna(axis=1, how="all"))

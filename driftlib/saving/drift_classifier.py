@@ -43,7 +43,7 @@ def read(model: DriftClassifier, record: Record) -> None:
     model.batch_weights_ = numbers(record["batch_weights"], store.next_batch)
     model.changes_ = [Change(**_relabelled(it, model.classes_.item)) for it in record["changes"]]
 
-    model._features_ = Features(parts=[read_part(item) for item in record["features"]])
+    model._features_ = Features(parts=[_read_part(item) for item in record["features"]])
     vectors = model._features_.transform(store.rows.blocks())
     model._projections_, model._trained_classes_ = vectors.projections, np.unique(store.labels)
     width = vectors.plain.shape[1] + vectors.nonlinear.shape[1] + 1
@@ -133,7 +133,7 @@ def _write_part(part: Part) -> Record:
     }
 
 
-def read_part(record: Record) -> Part:
+def _read_part(record: Record) -> Part:
     sources, n_columns = tuple(record["sources"]), len(record["columns"])
     require(set(sources) <= set(Blocks._fields), "the features")
     n_scaled = 0 if sources == ("words",) else n_columns

@@ -39,7 +39,7 @@ def write_learner(model: BatchLearner) -> Record:
 def read_learner(model: BatchLearner, record: Record) -> None:
     fields.read_inputs(model, record)
     model._encoder_ = encoder = _read_encoder(record["encoder"])
-    model._store_ = store = read_store(record["store"], _n_numbers(encoder, record))
+    model._store_ = store = _read_store(record["store"], _n_numbers(encoder, record))
     require(np.isin(store.labels, model.classes_).all(), "the labels")
     names = {(kind, value): int(number) for kind, value, number in record.get("batch_names", [])}
     require(all(0 <= number < store.next_batch for number in names.values()), "the batches' names")
@@ -113,7 +113,7 @@ def _write_store(store: Store) -> Record:
     }
 
 
-def read_store(record: Record, n_numbers: int | None) -> Store:
+def _read_store(record: Record, n_numbers: int | None) -> Store:
     labels = fields.read_labels(record["labels"])
     weights = numbers(record["weights"], len(labels))
     batches = numbers(record["batches"], len(labels), dtype=np.int64)

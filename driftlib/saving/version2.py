@@ -6,11 +6,8 @@ from scipy.special import softmax
 from driftlib._rows.phrases import phrases_of
 from driftlib.learners.drift_classifier import design
 from driftlib.learners.drift_classifier.blend import Blend
-from driftlib.learners.drift_classifier.features import Features
-from driftlib.saving.drift_classifier import read_part
 from driftlib.saving.fields import Record, numbers, read_rows, write_rows
-from driftlib.saving.learners import read_store
-from driftlib.text import LtcVectorizer, unit_rows
+from driftlib.text import LtcVectorizer
 
 # The voters of that format and their first shares. Its SVMs held a vote of their own.
 VOTERS = {
@@ -21,13 +18,12 @@ VOTERS = {
     "neighbours with slow time": 0.0,
     "neighbours with fast time": 0.0,
 }
-_HEAD_START, _VOTE_RATE = 20.0, 0.2
+_HEAD_START, _VOTE_RATE, _INERTIA = 20.0, 0.2, 5.0
 _SHARPNESS, _USUAL_SHARPNESS = np.geomspace(0.1, 10, 25), 1.5
-_INERTIA, _N_TWICE = 5.0, 16
 
 
 def converted(model: Record) -> Record:
-    """The model starts from its old answers. Its long memory has yet to earn a share."""
+    """The model starts from the answers that it gave. Its long memory has yet to earn a share."""
     old = model["learned"]
     if old is None or model["type"] != "DriftClassifier":
         return model
@@ -36,7 +32,7 @@ def converted(model: Record) -> Record:
     shares = Blend(np.array([*VOTERS.values()]), products).shares(np.ones(len(VOTERS), bool))
     earned = dict(zip(VOTERS, shares, strict=True))
     new = {
-        "svms": _in_todays_columns(_outcome_of_vote(old), old)[None] / design.SHARPNESS[0],
+        "svms": _outcome_of_vote(old)[None] / design.SHARPNESS[0],
         "blend": vars(Blend.new()) | {"first": [earned.get(it, 0) for it in design.VOTERS]},
         "long_memory": None,  # it is made from the remembered rows
     }
@@ -51,22 +47,6 @@ def _outcome_of_vote(old: Record) -> np.ndarray:
     shares = softmax(-_VOTE_RATE * (errors - np.resize([_HEAD_START, 0], len(errors))))
     losses = old["calibration_losses"] + 2 * np.log(_SHARPNESS / _USUAL_SHARPNESS) ** 2
     return np.tensordot(shares, old["voters"]["weights"], 1) * (softmax(-losses) @ _SHARPNESS)
-
-
-def _in_todays_columns(weights: np.ndarray, old: Record) -> np.ndarray:
-    """The first latent components came twice. The other features take over, by least squares."""
-    features, store = Features([*map(read_part, old["features"])]), old["store"]
-    rows = read_store(store, store["numbers"] and store["numbers"]["width"]).rows
-    vectors = features.transform(rows.blocks())
-    at, lost = vectors.plain.shape[1], np.zeros((len(store["batches"]), len(weights)))
-    for part, latent in zip(features.parts, vectors.projections, strict=True):
-        twice = unit_rows(latent[:, :_N_TWICE]) * 0.5**0.5
-        columns = at + np.arange(twice.shape[1])
-        lost += twice @ weights[:, columns].T
-        weights, at = np.delete(weights, columns, axis=1), at + part.n_nonlinear
-    others = np.column_stack([vectors.nonlinear, np.ones(len(lost))])
-    weights[:, vectors.plain.shape[1] :] += np.linalg.lstsq(others, lost, rcond=1e-3)[0].T
-    return weights
 
 
 def _phrases(store: Record) -> Record:

@@ -245,7 +245,7 @@ def test_samples_of_every_version_load_and_go_on_learning(name):
     for sample in HERE.glob(f"version*/{name}.driftlib"):
         model = load(sample)
         expected = json.loads((sample.parent / "answers.json").read_text())[name]
-        slack = 0.01 if "DriftClassifier" in name else 0  # a few of its old features are gone
+        slack = 0.01 if "DriftClassifier" in name else 0  # its voters are now blended in one step
         np.testing.assert_allclose(answers(model, name), expected, slack, atol=1e-3)
         if name != "LtcVectorizer":
             assert learn(model, name, [7]).score(*batch(name, 8)) > 0.8

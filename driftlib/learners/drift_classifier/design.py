@@ -23,6 +23,7 @@ class Switches:
 # Features
 MOST_NARROW_COLUMNS = 64  # more columns than this are treated like words
 COMPONENTS = 64  # latent components of wide rows, so that a few labels reach unseen words
+BROAD_COMPONENTS = 16  # the first ones count a second time, as they hold the main topics
 COMPACT_COMPONENTS = 20  # those in which concepts are compared; more need more rows to show a cut
 FREQUENCIES = 32  # of the random Fourier features that stand in for a radial kernel
 FREQUENCY_SPREAD = 1.5  # sets that kernel's width, for rows of about unit length
@@ -64,6 +65,9 @@ ALIKE = 0.7  # the correlation from which two concepts count as one
 RETURN_DISTANCE = 0.25  # squared, as a share of the last step: that near, a concept has returned
 OTHER_DIRECTIONS = 3  # shared classifiers beside the present concept; each costs time
 NEGLIGIBLE = 0.005  # of the strongest concept's variance: such a direction is left out
+COMMON = 0.2  # the weight of one more classifier, which holds what all concepts share
+OWN_VARIANCE = 0.02  # of the present concept, which lets it differ from all the others
+OWN_VARIANCE_TIMES_ROWS = 15.0  # more for wide rows, of which the regression sees only a part
 PENALTY = 0.25  # 1 / 2C of the SVM, for clean labels and rows of about unit length
 NOISE_POWER = 1.5  # how steeply a noisy segment's C falls
 LIKENESS_POWER = 8  # without the joint fit, so steep that only near-equal concepts count

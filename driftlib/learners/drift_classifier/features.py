@@ -55,12 +55,15 @@ class Part:
         ones = np.ones((scaled.shape[0], 1))
         if self.is_wide:
             latent = _weighted(scaled, self.idf) @ self.basis
+            nonlinear = np.hstack(
+                [unit_rows(latent[:, : design.BROAD_COMPONENTS]), unit_rows(latent)]
+            )
             compact = np.hstack([unit_rows(latent[:, : design.COMPACT_COMPONENTS]), ones])
             # The components carry the rare words' weight, so the words themselves need less of it.
             plain = _weighted(scaled, np.sqrt(self.idf))
             is_small = self.sources != ("words",) and plain.shape[1] <= design.MOST_POINT_COLUMNS
             points = plain.toarray() if is_small else compact[:, :-1].astype(np.float32)
-            return Vectors(plain, unit_rows(latent) * 0.5**0.5, compact, points, [latent])
+            return Vectors(plain, nonlinear * 0.5**0.5, compact, points, [latent])
         plain = (scaled / np.sqrt(max(1, len(self.columns)))).astype(np.float32, order="C")
         angles = plain @ self.basis
         nonlinear = np.hstack([np.cos(angles), np.sin(angles)]) / angles.shape[1] ** 0.5
@@ -69,13 +72,18 @@ class Part:
 
     @property
     def n_nonlinear(self) -> int:
-        return self.basis.shape[1] * (1 if self.is_wide else 2)
+        width = self.basis.shape[1]
+        return width + (min(width, design.BROAD_COMPONENTS) if self.is_wide else width)
 
     def folded(self, nonlinear: np.ndarray, latent: np.ndarray) -> np.ndarray | float:
         """Turn weights on components into weights on the columns, for rows of typical length."""
         if not self.is_wide:
             return 0.0
-        return nonlinear @ self.basis.T / (np.sqrt(2 * (latent**2).sum(1).mean()) + 1e-9)
+        broad = latent[:, : design.BROAD_COMPONENTS]
+        lengths = [np.sqrt(2 * (part**2).sum(1).mean()) + 1e-9 for part in (broad, latent)]
+        weights = nonlinear[:, broad.shape[1] :] / lengths[1]
+        weights[:, : broad.shape[1]] += nonlinear[:, : broad.shape[1]] / lengths[0]
+        return weights @ self.basis.T
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,13 +46,14 @@ def train(
     """Fit one SVM to all segments, and for narrow rows a second without the nonlinear features."""
     sure = np.flatnonzero(segments.evidence >= design.SURE_EVIDENCE)
     first = 0 if remember or not len(sure) else sure[-1]
-    products = normalised(products[first:, first:])
+    products, sizes = normalised(products[first:, first:]), segments.sizes[first:]
     weights = (design.LEAST_NOISE / segments.noise) ** design.NOISE_POWER
     weights[:first] = 0
     if switches.relate:
-        places = coordinates(products)
+        unseen = design.OWN_VARIANCE_TIMES_ROWS / sizes[-1] if is_wide else 0
+        places = coordinates(products, design.OWN_VARIANCE + unseen)
     else:
-        places = np.ones((len(products), 1))
+        places = np.ones((len(sizes), 1))
         weights[first:] *= likeness(products) ** design.LIKENESS_POWER
 
     forecast = places[-1]
@@ -113,18 +114,23 @@ def likeness(products: np.ndarray) -> np.ndarray:
     return np.append(np.clip(products[-1] / lengths / lengths[-1], 0, 1)[:-1], 1.0)
 
 
-def coordinates(products: np.ndarray) -> np.ndarray:
+def coordinates(products: np.ndarray, own_variance: float) -> np.ndarray:
     """Return a row per segment: how much of each of a few shared classifiers its concept holds.
 
     The rows' dot products approximate the covariance. The first column is the present concept,
-    so that its relation to every other is exact. The main directions of the rest follow.
+    so that its relation to every other is exact. The main directions of the rest follow, then a
+    column for the present segment alone, and one that is common to all.
     """
+    n_segments = len(products)
+    if n_segments == 1:
+        return np.ones((1, 1))
     present = products[-1] / np.sqrt(max(products[-1, -1], 1e-12))
     strengths, directions = np.linalg.eigh(products - np.outer(present, present))
     main = np.flatnonzero(strengths > design.NEGLIGIBLE)[-design.OTHER_DIRECTIONS :]
     others = directions[:, main] * np.sqrt(strengths[main])
     others[-1] = 0
-    return np.column_stack([present, others])
+    own = np.append(np.zeros(n_segments - 1), np.sqrt(own_variance))
+    return np.column_stack([present, others, own, np.full(n_segments, design.COMMON)])
 
 
 def momentum(products: np.ndarray) -> float:

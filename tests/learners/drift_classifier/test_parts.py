@@ -48,8 +48,8 @@ def test_the_evidence_is_that_of_a_gaussian_process():
 def test_coordinates_keep_the_relations_to_the_present_however_many_concepts():
     concepts = np.random.default_rng(0).normal(size=(10, 30)) / 30**0.5
     products = concepts @ concepts.T
-    places = coordinates(products)
-    assert places.shape[1] <= 4
+    places = coordinates(products, own_variance=0.0)[:, :-1]
+    assert places.shape[1] <= 5
     assert places @ places[-1] == pytest.approx(products[-1])
 
 
