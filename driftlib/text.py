@@ -174,7 +174,8 @@ def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> WordCounts:
     """Count the words of each text, with the stop words and the stemmer of a vectorizer."""
     check_integer("min_count", settings.min_count, minimum=1)
     stop_words, stem = _stop_words(settings.stop_words), _stem_function(settings.stemmer)
-    checked = tuple(check_texts(texts))
+    if not any(checked := tuple(check_texts(texts))):  # as in a table without texts
+        return WordCounts(counts=sparse.csr_matrix((len(checked), 0), dtype="i4"))
 
     def kept_words(chunk: str) -> list[str]:
         if chunk.isalpha() and chunk in stop_words:

@@ -107,12 +107,13 @@ class Frames(Encoder):
         if not len(frame):
             raise ValueError("X is empty; pass at least one row.")
         frame = schema.select(frame, self.named("text", "number", "category", "blank"))
-        numbers = frame[self.named("number")]
-        matrix = schema.numbers(numbers.reindex(columns=self.numeric))
+        numbers = schema.select(frame, self.named("number"))
+        has_blanks = numbers.shape[1] < len(self.numeric)
+        matrix = schema.numbers(numbers.reindex(columns=self.numeric) if has_blanks else numbers)
         found = [schema.categories(name, frame[name]) for name in self.named("category")]
         rows = zip(*(np.array(names, dtype=object)[codes] for codes, names in found), strict=True)
         categories = WordCounts.of([*rows] or [()] * len(frame))
-        texts = schema.joined_texts(frame[self.named("text")])
+        texts = schema.joined_texts(schema.select(frame, self.named("text")))
         key = digest(
             matrix, categories.counts, [*categories.columns], texts, settings_key(self.settings)
         )

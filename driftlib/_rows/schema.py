@@ -23,7 +23,7 @@ _LIST = tuple | list | np.ndarray
 
 def positions(frame: pd.DataFrame, names: Collection[str]) -> list[int]:
     """Find each column by its name, or else whatever its case or padding."""
-    given = [str(name) for name in frame.columns]
+    given = [*map(str, frame.columns.tolist())]
     if given == list(names):
         return list(range(len(given)))
     exact, folded = defaultdict(list), defaultdict(list)
@@ -43,8 +43,8 @@ def positions(frame: pd.DataFrame, names: Collection[str]) -> list[int]:
 
 def select(frame: pd.DataFrame, names: Collection[Any]) -> pd.DataFrame:
     """Return these columns, under exactly these names."""
-    found = positions(frame, dict.fromkeys(map(str, names)))
-    return frame.iloc[:, found].set_axis(list(names), axis=1)
+    part = frame.take(positions(frame, dict.fromkeys(map(str, names))), axis=1)
+    return part if part.columns.tolist() == list(names) else part.set_axis(list(names), axis=1)
 
 
 def kinds_of(frame: pd.DataFrame, declared: Any) -> dict[str, str]:
@@ -104,7 +104,10 @@ def numbers(frame: pd.DataFrame) -> sparse.csr_matrix:
     """Return the columns as a matrix, with NaN where a cell is blank or infinite."""
     if not frame.shape[1]:
         return sparse.csr_matrix(frame.shape)
-    if all(dtype.kind in "biuf" for dtype in frame.dtypes):
+    dtypes = set(frame.dtypes.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        values = frame.to_numpy(float)
+    elif all(dtype.kind in "biuf" for dtype in dtypes):  # nullable or sparse
         values = check_array(frame, accept_sparse="csr", dtype=float, ensure_all_finite=False)
     else:
         values = np.column_stack([_checked_numbers(column) for _, column in frame.items()])
@@ -115,8 +118,11 @@ def numbers(frame: pd.DataFrame) -> sparse.csr_matrix:
 
 def categories(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Return each row's index into names such as "team = sales", in order of appearance."""
-    codes, cells = pd.factorize(np.array([*map(clean, column)], dtype=object))
-    merged, values = pd.factorize(np.array([*map(category, cells)], dtype=object))
+    # Other cells may be lists, or equal though spelled otherwise, as 1 and True are.
+    is_plain = column.dtype.kind in "biuf" or column.dtype.name in ("category", "str")
+    cells = column.array if is_plain else np.array([*map(clean, column)], dtype=object)
+    codes, cells = pd.factorize(cells, use_na_sentinel=False)
+    merged, values = pd.factorize(np.array([*map(category, pd.Series(cells))], dtype=object))
     return merged[codes], [f"{name} = {value}" if value else missing(name) for value in values]
 
 

@@ -22,7 +22,16 @@ from driftlib._rows.scaler import CLIP, Moments, Scaler
 from driftlib._rows.store import NewRows, Rows
 from driftlib._utils.compiled import compiled
 from driftlib.learners.drift_classifier import design
-from driftlib.text import unit_rows
+
+_SIEVE = 2**18  # holes; so many that a batch's codes fill few of them
+
+
+class _Cells(NamedTuple):
+    """One kind of input, row after row. A SciPy matrix for each would take too long to build."""
+
+    sizes: np.ndarray  # of the rows
+    codes: np.ndarray
+    values: np.ndarray
 
 
 class Lesson(NamedTuple):
@@ -51,7 +60,8 @@ class LongMemory:
 
     def chances(self, rows: NewRows, classes: np.ndarray) -> np.ndarray:
         """Return chances by voter, row and class: from the latest weights, and from their mean."""
-        inputs = _in_places(_inputs(rows, self.units), self.codes)
+        cells = _in_places(_inputs(rows, self.units), self.codes)
+        inputs = sparse.csr_matrix(cells, (rows.size, len(self.codes)))
         scores = np.array([inputs @ self.weights, inputs @ self.totals / max(self.n_rows, 1)])
         return softmax(scores[..., pd.Index(self.classes).get_indexer(classes)].astype(float), 2)
 
@@ -71,15 +81,19 @@ class LongMemory:
     ) -> tuple[Self, Lesson]:
         """Shrink the weights by the factor ``kept``, and then take a step for each row."""
         inputs = _inputs(rows, self.units)
-        codes = pd.unique(np.append(self.codes, inputs.indices.astype(np.int32)))
+        is_new = _places(inputs.indices, self.codes) < 0
+        codes = np.append(self.codes, pd.unique(inputs.indices[is_new]).astype(np.int32))
         classes = np.append(self.classes, np.setdiff1d(labels, self.classes))
-        shape = len(codes), len(classes)
-        table, squares = _padded(self.weights * kept, shape), _padded(self.squares * kept**2, shape)
+        table, squares = np.zeros((len(codes), len(classes)), np.float32), np.zeros(len(codes))
+        old = np.s_[: len(self.codes), : len(self.classes)]
+        np.multiply(self.weights, kept, out=table[old])
+        np.multiply(self.squares, kept**2, out=squares[old[0]])
 
         residuals = np.zeros((rows.size, len(classes)), np.float32)
         truth = pd.Index(classes).get_indexer(labels)
         _learn(table, squares, *_steps(inputs, codes), truth, weights, residuals)
-        totals = _padded(self.totals, shape) + rows.size * table
+        totals = rows.size * table
+        totals[old] += self.totals
 
         # When it is full, the codes that have taught it least go.
         room = min(design.MOST_CODES, design.MOST_WEIGHTS // len(classes))
@@ -101,41 +115,53 @@ class LongMemory:
         )
 
 
-def _padded(table: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    return np.pad(table, [(0, new - old) for old, new in zip(table.shape, shape, strict=False)])
-
-
 def _inputs(rows: NewRows, units: Scaler) -> sparse.csr_matrix:
     """Return a column for each code. Each kind of input gets a length of its own."""
-    parts = [_by_code(np.full((rows.size, 1), code_of("a constant")), 1.0)]
+    parts, marks = [_dense(np.full((rows.size, 1), code_of("a constant")))], []
     if rows.phrases is not None:
-        parts.append(design.TEXT_LENGTH * unit_rows(rows.phrases.astype(np.float32)))
-    counts, codes = rows.categories.counts, np.array([*map(code_of, rows.categories.columns)], int)
-    marks = [_with_columns(counts, codes[counts.indices])] if len(codes) else []
+        sizes = np.diff(rows.phrases.indptr)
+        values = (design.TEXT_LENGTH / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)
+        parts.append(_Cells(sizes, rows.phrases.indices, values.repeat(sizes)))
+    if names := rows.categories.columns:
+        counts, codes = rows.categories.counts, np.array([*map(code_of, names)])
+        marks.append(_Cells(np.diff(counts.indptr), codes[counts.indices], counts.data))
     if rows.numbers is not None and rows.n_numbers > design.MOST_NARROW_COLUMNS:
-        wide = _with_columns(rows.numbers, rows.numbers.indices)
-        wide.data = np.nan_to_num(np.sign(wide.data) * np.log1p(np.abs(wide.data)))
-        parts.append(design.TEXT_LENGTH * unit_rows(wide))
+        wide = rows.numbers
+        values = np.nan_to_num(np.sign(wide.data) * np.log1p(np.abs(wide.data)))
+        parts += _of_length(
+            design.TEXT_LENGTH, [_Cells(np.diff(wide.indptr), wide.indices, values)]
+        )
     elif used := np.flatnonzero(units.scale).tolist():
         with np.errstate(over="ignore"):
-            values = (rows.numbers[:, used].toarray() - units.centre[used]) / units.scale[used]
-        names = np.array([code_of(f"{at} in {units.scale[at]:e}") for at in used])
+            values = (rows.numbers.toarray()[:, used] - units.centre[used]) / units.scale[used]
+        codes = np.array([code_of(f"{at} in {units.scale[at]:e}") for at in used])
         straight = np.nan_to_num(values.clip(-CLIP, CLIP))
-        parts.append(_by_code(np.tile(names, (rows.size, 1)), design.NUMBER_LENGTH * straight))
-        marks += [_by_code(_bins(values, combined(names, np.array(n)), n), 1) for n in design.BINS]
-    if marks:
-        parts.append(design.BIN_LENGTH * unit_rows(_summed(marks)))
-    return _summed(parts)
+        parts.append(_dense(np.tile(codes, (rows.size, 1)), design.NUMBER_LENGTH * straight))
+        marks += [_dense(_bins(values, combined(codes, np.array(n)), n)) for n in design.BINS]
+    return _side_by_side(parts + _of_length(design.BIN_LENGTH, marks))
 
 
-def _summed(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
-    """SciPy's own sum may make room for every possible code."""
-    joined = sparse.hstack(parts, "csr", np.float32)
-    return _with_columns(joined, joined.indices % N_CODES)
+def _dense(codes: np.ndarray, values: np.ndarray | float = 1.0) -> _Cells:
+    sizes = np.full(len(codes), codes.shape[1])
+    return _Cells(sizes, codes.ravel(), np.full(codes.shape, values).ravel())
 
 
-def _with_columns(rows: sparse.csr_matrix, codes: np.ndarray) -> sparse.csr_matrix:
-    return sparse.csr_matrix((rows.data, codes, rows.indptr), (rows.shape[0], N_CODES))
+def _of_length(length: float, parts: list[_Cells]) -> list[_Cells]:
+    """Scale each row, so that its parts together have this length."""
+    squares = sum(np.bincount(np.arange(len(n)).repeat(n), it**2, len(n)) for n, _, it in parts)
+    norms = np.maximum(np.sqrt(squares), 1e-9)
+    return [it._replace(values=length * (it.values / norms.repeat(it.sizes))) for it in parts]
+
+
+def _side_by_side(parts: list[_Cells]) -> sparse.csr_matrix:
+    """Stack the parts, and then take their rows in turns. That is quicker than SciPy's hstack."""
+    sizes, codes, values = zip(*parts, strict=True)
+    starts = np.append(0, np.cumsum(sizes))
+    cells = np.concatenate(values, dtype=np.float32), np.concatenate(codes, dtype=np.int32), starts
+    turns = np.arange(len(starts) - 1).reshape(len(parts), -1).T
+    rows = sparse.csr_matrix(cells, (turns.size, N_CODES))[turns.ravel()]
+    cells = rows.data, rows.indices, rows.indptr[:: len(parts)].copy()
+    return sparse.csr_matrix(cells, (len(turns), N_CODES))
 
 
 def _bins(values: np.ndarray, names: np.ndarray, per_spread: int) -> np.ndarray:
@@ -144,24 +170,24 @@ def _bins(values: np.ndarray, names: np.ndarray, per_spread: int) -> np.ndarray:
     return combined(names, np.nan_to_num(places, nan=N_CODES // 2).astype(np.int64))
 
 
-def _by_code(codes: np.ndarray, values: np.ndarray | float) -> sparse.csr_matrix:
-    (n_rows, width), values = codes.shape, np.broadcast_to(values, codes.shape).astype(np.float32)
-    cells = values.ravel(), codes.ravel(), np.arange(n_rows + 1) * width
-    return sparse.csr_matrix(cells, (n_rows, N_CODES))
+def _places(wanted: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return where each is among the codes, or −1. A sieve spares the time to index them all."""
+    sieve = np.zeros(_SIEVE, bool)
+    sieve[wanted & (_SIEVE - 1)] = True
+    near = np.flatnonzero(sieve.take(codes & (_SIEVE - 1)))
+    return np.append(near, -1).astype(np.int32)[pd.Index(codes[near]).get_indexer(wanted)]
 
 
-def _in_places(inputs: sparse.csr_matrix, codes: np.ndarray) -> sparse.csr_matrix:
-    """Give the inputs a column for each of these codes, and leave out the others."""
-    places = pd.Index(codes).get_indexer(inputs.indices.astype(np.int32))
-    known = places >= 0
-    cells = inputs.data[known], places[known], np.append(0, known.cumsum())[inputs.indptr]
-    return sparse.csr_matrix(cells, (inputs.shape[0], len(codes)))
+def _in_places(inputs: sparse.csr_matrix, codes: np.ndarray) -> tuple:
+    """Return the inputs' CSR arrays with a column for each of these codes. Others count as 0."""
+    places = _places(inputs.indices, codes)
+    return inputs.data * (places >= 0), np.maximum(places, 0), inputs.indptr
 
 
 def _steps(inputs: sparse.csr_matrix, codes: np.ndarray) -> tuple:
     """Return what both kernels take. The rows are shuffled, as a batch may be sorted by class."""
-    rows, order = _in_places(inputs, codes), np.random.default_rng(0).permutation(inputs.shape[0])
-    return (rows.indptr, rows.indices, rows.data), order, design.RATE, design.FIRST_SQUARE
+    order = np.random.default_rng(0).permutation(inputs.shape[0])
+    return _in_places(inputs, codes), order, design.RATE, design.FIRST_SQUARE
 
 
 @compiled(fastmath={"contract"})
@@ -176,7 +202,7 @@ def _learn(
     weights: np.ndarray,
     residuals: np.ndarray,
 ) -> None:
-    starts, places, values = rows
+    values, places, starts = rows
     for i in order:
         residual = residuals[i]
         for at in range(starts[i], starts[i + 1]):
@@ -204,7 +230,7 @@ def _unlearn(
     first_square: float,
     residuals: np.ndarray,
 ) -> None:
-    starts, places, values = rows
+    values, places, starts = rows
     for i in order[::-1]:
         square = (residuals[i] ** 2).sum()
         for at in range(starts[i], starts[i + 1]):
