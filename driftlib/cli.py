@@ -1,6 +1,8 @@
 """The ``driftlib`` command. Its subcommands are in driftlib.commands."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -45,6 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         getattr(module, f"add_{name}")(command)
         command.set_defaults(run=getattr(module, f"run_{name}"))
     args = parser.parse_args(argv)
+    if argv is None:  # a process of its own; looking for cycles would take a fifth of its start
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
 
     try:
         status = args.run(args) or 0

@@ -16,6 +16,13 @@ def test_help_imports_nothing_heavy(command):
     assert not imported & {"numpy", "pandas", "sklearn", "papermill"}
 
 
+def test_reading_words_for_a_prediction_imports_nothing_that_is_not_used():
+    code = "import driftlib.own_data.scoring; driftlib.text.count_words('b2b')"
+    code += "; import sys; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {*imported} & {"matplotlib", "nltk", "numba", "sklearn.cluster"}
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

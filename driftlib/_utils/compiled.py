@@ -1,9 +1,8 @@
 """Compiling with numba, once per installation."""
 
 from collections.abc import Callable
+from functools import cached_property, update_wrapper
 from typing import Any
-
-from numba import njit
 
 
 def compiled(**options: Any) -> Callable[[Callable], Any]:
@@ -13,11 +12,26 @@ def compiled(**options: Any) -> Callable[[Callable], Any]:
     notices edits to a kernel's own file only, so kernels that call each other share a file, and a
     constant from another file is passed as an argument.
     """
+    return lambda function: update_wrapper(_Kernel(function, options), function)
 
-    def decorate(function: Callable) -> Any:
+
+class _Kernel:
+    """Stands in for numba's function, also within other kernels. numba is slow to import."""
+
+    def __init__(self, function: Callable, options: dict[str, Any]):
+        self._function, self._options = function, options
+
+    @cached_property
+    def _jitted(self) -> Any:
+        from numba import njit
+
         try:
-            return njit(cache=True, nogil=True, **options)(function)
+            return njit(cache=True, nogil=True, **self._options)(self._function)
         except RuntimeError:
-            return njit(nogil=True, **options)(function)
+            return njit(nogil=True, **self._options)(self._function)
 
-    return decorate
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._jitted(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._jitted, name)

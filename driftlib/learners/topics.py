@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from driftlib._rows.containers import n_rows
@@ -161,6 +160,8 @@ def find_clusters(
         return np.zeros(gram.n_rows, dtype=int), False
 
     def cluster() -> np.ndarray:
+        from sklearn.cluster import KMeans  # slow to import
+
         k_means = KMeans(min(n_clusters, gram.n_rows), n_init=3, random_state=seed)
         with warnings.catch_warnings():
             # Fewer distinct rows than clusters just means fewer clusters.
