@@ -1,16 +1,18 @@
 """From texts to words, in any script, and from words to ltc vectors."""
 
+import re
 import unicodedata
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import chain, compress, count, filterfalse, repeat
+from itertools import accumulate, chain, compress, count, repeat
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 import regex
+from pyarrow.compute import utf8_split_whitespace
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
@@ -30,6 +32,7 @@ _PIECES = {
 UNSPACED = regex.compile("|".join(_PIECES))
 _RUNS = regex.compile("|".join(f"((?:{letter}\\p{{M}}*)+)" for letter in _PIECES))
 _WORD = regex.compile(r"[^\W\d_]\w*")  # here \w has the marks and joiners of Hindi or Persian
+_ASCII_WORD = re.compile(r"[A-Za-z]\w*", re.ASCII)  # the same, and quicker
 _LONGEST_WORD = 8  # a longer run is a clause, and will hardly recur
 EMOJI = regex.compile(r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])(?![©®])\X")
 _EMOJI_STYLE = regex.compile(r"[\p{Emoji_Modifier}\p{Variation_Selector}\u20e3]")
@@ -119,15 +122,13 @@ class WordCounts:
     counts: sparse.csr_matrix = field(default_factory=lambda: sparse.csr_matrix((0, 0), dtype="i4"))
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[str]]) -> Self:
+    def of(cls, rows: Sequence[Sequence[str]]) -> Self:
         """Count the items of each row. They get their columns in order of first appearance."""
         columns: dict[str, int] = defaultdict(count().__next__)
-        indices, starts = array("i"), [0]
-        for row in rows:
-            indices.extend(map(columns.__getitem__, row))
-            starts.append(len(indices))
-        entries = np.ones(len(indices), "i4"), np.array(indices, "i4"), starts
-        counts = sparse.csr_matrix(entries, (len(starts) - 1, len(columns)))
+        indices = np.fromiter(map(columns.__getitem__, chain.from_iterable(rows)), "i4")
+        starts = np.fromiter(accumulate(map(len, rows), initial=0), int)
+        entries = np.ones(len(indices), "i4"), indices, starts
+        counts = sparse.csr_matrix(entries, (len(rows), len(columns)))
         counts.sum_duplicates()
         return cls(dict(columns), counts)
 
@@ -178,24 +179,29 @@ def bags_of_words(texts: Iterable[str], settings: LtcVectorizer) -> WordCounts:
     if not any(checked := tuple(check_texts(texts))):  # as in a table without texts
         return WordCounts(counts=sparse.csr_matrix((len(checked), 0), dtype="i4"))
 
-    def kept_words(chunk: str) -> list[str]:
-        if chunk.isalpha() and chunk in stop_words:
-            return []
-        if stem is None and chunk.isalpha() and chunk.isascii():  # usual, and worth a shortcut
-            return [chunk]
-        words = [*filterfalse(stop_words.__contains__, words_in(chunk, settings.words_only))]
-        return [*map(stem, words)] if stem else words
+    def words_of(chunk: str) -> Sequence[str]:
+        if chunk.isascii():
+            return (chunk,) if chunk.isalpha() else _ASCII_WORD.findall(chunk)
+        is_listed = chunk.isalpha() and chunk in stop_words  # its pieces would not be
+        return () if is_listed else words_in(chunk, settings.words_only)
 
     def counted() -> WordCounts:
-        # Most chunks between spaces recur, so each is looked into only once.
-        chunks = WordCounts.of(normalized(text).split() for text in checked)
-        names, by_chunk = list(chunks.columns), chunks.counts.tocsc()
+        # Most chunks between spaces recur, so only the distinct ones become Python strings.
+        encoded = [normalized(text).encode(errors="replace") for text in checked]
+        split = utf8_split_whitespace(pa.array(encoded, pa.large_string()))
+        chunks, starts = split.flatten().dictionary_encode(), split.offsets.to_numpy()
+        names, places = chunks.dictionary.to_pylist(), chunks.indices.to_numpy()
         # The order of the columns is part of a result: text by text, bare words before others.
-        first_text = by_chunk.indices[by_chunk.indptr[:-1]]
-        order = np.lexsort((~np.fromiter(map(str.isalpha, names), bool), first_text))
-        words = WordCounts.of(kept_words(names[at]) for at in order.tolist())
-        counts = chunks.counts @ words.counts[np.argsort(order)]
-        return WordCounts(words.columns, counts.sorted_indices())
+        firsts = np.maximum.accumulate(places).searchsorted(np.arange(len(names), dtype="i4"))
+        is_bare = np.fromiter(map(str.isalpha, names), bool)
+        order = np.lexsort((~is_bare, starts.searchsorted(firsts, "right")))
+        words = WordCounts.of([words_of(names[at]) for at in order.tolist()])
+        kept = WordCounts.of([() if it in stop_words else (stem(it),) for it in words.columns])
+        entries = np.ones(len(places), "i4"), places, starts
+        marks = sparse.csr_matrix(entries, (len(checked), len(names)))
+        counts = marks @ (words.counts @ kept.counts)[np.argsort(order)]
+        counts.sort_indices()
+        return WordCounts(kept.columns, counts)
 
     return shared(("bags", settings_key(settings), checked), counted)
 
@@ -247,9 +253,9 @@ def _english_stop_words() -> frozenset[str]:
     return frozenset((DATA / "stopwords-english.txt").read_text(encoding="utf-8").split())
 
 
-def _stem_function(setting: Any) -> Callable[[str], str] | None:
+def _stem_function(setting: Any) -> Callable[[str], str]:
     if setting is None or callable(setting):
-        return setting
+        return str if setting is None else setting
     return setting.stem if hasattr(setting, "stem") else _snowball(str(setting))
 
 
@@ -268,7 +274,6 @@ def normalized(text: str) -> str:
 def words_in(chunk: str, words_only: bool = False) -> Sequence[str]:
     """Return the words of what stands between two spaces."""
     if words_only or chunk.isascii():
-        # The tokeniser is slow, and a run of letters between spaces is a word already.
         return (chunk,) if chunk.isalpha() else _WORD.findall(chunk)
     chunk = _EMOJI_STYLE.sub("", chunk)
     words = (chunk,) if chunk.isalpha() else _WORD.findall(EMOJI.sub(" ", chunk))

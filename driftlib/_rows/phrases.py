@@ -5,13 +5,14 @@ hold the codes, so the recipe cannot change.
 """
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
 import regex
 from scipy import sparse
 
+from driftlib._utils.compiled import compiled
 from driftlib.text import UNSPACED, LtcVectorizer, normalized
 
 N_CODES = 2**31 - 1  # a prime, and so many that two phrases hardly ever share one
@@ -19,8 +20,14 @@ N_CODES = 2**31 - 1  # a prime, and so many that two phrases hardly ever share o
 _MOST_CHARACTERS = 2000  # of a text; in a longer one, a single phrase counts for next to nothing
 _SPELLED_CHARACTERS = 300  # runs of characters help a short text, and drown a long one's words
 _RUN = 4
-_TEXTS_AT_ONCE = 5000  # bounds the memory
+_TEXTS_AT_ONCE = 1000  # bounds the memory
 _STANDS_ALONE = regex.compile(rf"[^\w\s]|{UNSPACED.pattern}")
+_FACTOR = 1_103_515_245
+_POWERS = np.array([pow(_FACTOR, power, N_CODES) for power in range(_RUN + 1)])
+_BLANK_RUN = _POWERS[1:].sum()  # what combined() adds to a run, whatever its letters
+_SPACE, _LETTER, _ALONE = range(3)
+# The table of zlib's CRC-32, which a kernel cannot call.
+_CRC_STEPS = np.array([crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)])
 
 
 def phrases_of(texts: Sequence[str], settings: LtcVectorizer) -> sparse.csr_matrix:
@@ -30,13 +37,16 @@ def phrases_of(texts: Sequence[str], settings: LtcVectorizer) -> sparse.csr_matr
     listed = () if isinstance(settings.stop_words, str | None) else settings.stop_words
     unwanted = {*map(_folded, listed)}
 
-    def words(text: str) -> list[str]:
-        found = _STANDS_ALONE.sub(r" \g<0> ", _folded(text[:_MOST_CHARACTERS])).split()
-        return [word for word in found if word not in unwanted] if unwanted else found
+    def wanted(text: str) -> str:
+        text = _folded(text[:_MOST_CHARACTERS])
+        if not unwanted:
+            return text
+        words = _STANDS_ALONE.sub(r" \g<0> ", text).split()
+        return " ".join(word for word in words if word not in unwanted)
 
     starts = range(0, len(texts), _TEXTS_AT_ONCE)
     return sparse.vstack(
-        [_marked([*map(words, texts[at : at + _TEXTS_AT_ONCE])]) for at in starts], "csr"
+        [_marked([*map(wanted, texts[at : at + _TEXTS_AT_ONCE])]) for at in starts], "csr"
     )
 
 
@@ -46,7 +56,7 @@ def code_of(name: str) -> int:
 
 def combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return a code for each ordered pair of codes."""
-    return ((first + 1) * 1_103_515_245 + second) % N_CODES
+    return ((first + 1) * _FACTOR + second) % N_CODES
 
 
 def _folded(text: str) -> str:
@@ -54,20 +64,59 @@ def _folded(text: str) -> str:
     return normalized(text).casefold().replace("i\u0307", "i").replace("\u0131", "i")
 
 
-def _marked(texts: list[list[str]]) -> sparse.csr_matrix:
-    # An empty word, whose code is 0, stands between texts. Its pairs mark their starts and ends.
-    words = np.fromiter(map(code_of, chain(*(["", *text] for text in texts), [""])), np.int64)
-    owners = np.repeat(np.arange(len(texts)), [len(text) + 1 for text in texts])
+def _marked(texts: list[str]) -> sparse.csr_matrix:
+    joined = "".join(texts)
+    letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")
+    utf8 = np.frombuffer(joined.encode("utf-8", "surrogatepass"), np.uint8)
+    points = [*range(128), *np.unique(letters[letters > 127]).tolist()]
+    kinds = np.zeros(points[-1] + 1, np.int8)
+    kinds[points] = [_kind(chr(point)) for point in points]
+    codes, starts = _codes(letters, utf8, kinds, np.cumsum([0, *map(len, texts)]))
+    for start, end in pairwise(starts.tolist()):
+        codes[start:end].sort()  # many times quicker than SciPy's sort, or numba's
+    marks = sparse.csr_matrix((np.ones(len(codes), bool), codes, starts), (len(texts), N_CODES))
+    marks.sum_duplicates()
+    return marks
 
-    spelled = np.array([f" {' '.join(text)} " for text in texts], f"U{_SPELLED_CHARACTERS}")
-    letters = spelled.view(np.uint32).reshape(len(texts), -1)
-    rows, starts = np.nonzero(letters[:, _RUN - 1 :])
-    runs = np.zeros(len(rows), np.int64)
-    for offset in range(_RUN):
-        runs = combined(runs, letters[rows, starts + offset])
 
-    first, second = words[:-1], words[1:]
-    is_word, is_pair = first > 0, first + second > 0
-    codes = np.concatenate([first[is_word], combined(first, second)[is_pair], runs])
-    rows = np.concatenate([owners[is_word], owners[is_pair], rows])
-    return sparse.csr_matrix((np.ones(len(codes), bool), (rows, codes)), (len(texts), N_CODES))
+def _kind(letter: str) -> int:
+    return _SPACE if letter.isspace() else _ALONE if _STANDS_ALONE.match(letter) else _LETTER
+
+
+@compiled()
+def _codes(letters: np.ndarray, utf8: np.ndarray, kinds: np.ndarray, edges: np.ndarray) -> tuple:
+    """Return the codes of all texts, and where those of each start.
+
+    They are the :func:`code_of` each word, and the :func:`combined` codes of each pair of words and
+    of each run of letters. A word of code 0 stands before and after a text, and marks its ends.
+    """
+    codes = np.empty(2 * len(letters) + len(edges) * _SPELLED_CHARACTERS, np.int32)
+    starts, n, byte = np.zeros(len(edges), np.int64), 0, 0
+    spelled = np.empty(2 * np.diff(edges).max() + 1, np.int64)  # the words, between single spaces
+    for text in range(len(edges) - 1):
+        spelled[0], length, before, crc, end = ord(" "), 1, 0, 0xFFFFFFFF, edges[text + 1]
+        for at in range(edges[text], end):
+            letter, kind, first = letters[at], kinds[letters[at]], byte
+            byte += 1 + (letter >= 0x80) + (letter >= 0x800) + (letter >= 0x10000)
+            if kind == _SPACE:
+                continue
+            for each in range(first, byte):
+                crc = _CRC_STEPS[(crc ^ utf8[each]) & 255] ^ (crc >> 8)
+            spelled[length], length = letter, length + 1
+            if kind == _ALONE or at + 1 == end or kinds[letters[at + 1]] != _LETTER:
+                word, crc = (crc ^ 0xFFFFFFFF) % N_CODES, 0xFFFFFFFF
+                spelled[length], length = ord(" "), length + 1
+                codes[n], n = word, n + (word > 0)
+                codes[n], n = _combined(before, word), n + (before + word > 0)
+                before = word
+        codes[n], n = _combined(before, 0), n + (before > 0)
+        for at in range(min(length, _SPELLED_CHARACTERS) - _RUN + 1):
+            run = _BLANK_RUN  # as combined() letter by letter, but with a single division
+            for offset in range(_RUN):
+                run += spelled[at + offset] * _POWERS[_RUN - 1 - offset]
+            codes[n], n = run % N_CODES, n + (spelled[at + _RUN - 1] > 0)
+        starts[text + 1] = n
+    return codes[:n], starts
+
+
+_combined = compiled(inline="always")(combined)

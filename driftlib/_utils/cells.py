@@ -11,6 +11,7 @@ import pandas as pd
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]"
 )
+_SPACES = re.compile("   *")  # two or more; a literal start is found far sooner than " {2,}"
 
 
 def clean(value: Any) -> str:
@@ -26,8 +27,8 @@ def clean(value: Any) -> str:
     value = value.replace("\n", " ")
     if not value.isprintable():  # a quick test spares most cells the slow search
         value = " ".join(_INVISIBLE.sub("", value).split())
-    elif "  " in value:
-        value = " ".join(value.split())
+    else:
+        value = _SPACES.sub(" ", value)
     return unicodedata.normalize("NFC", value).strip()
 
 

@@ -21,7 +21,7 @@ from driftlib.own_data.schedule import Schedule
 from driftlib.own_data.unentered import OldRecord
 from driftlib.saving import container, load, record_of
 
-_ROWS_AT_ONCE = 10_000  # their vectors take far more memory than their texts
+_ROWS_AT_ONCE = 5_000  # their vectors take far more memory than their texts
 _PARTS: dict[str, Any] = {  # by their names in a model's file
     "layout": Layout,
     "schedule": Schedule,

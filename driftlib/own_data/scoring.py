@@ -53,6 +53,7 @@ def predict(
 
     output = pd.DataFrame({name: [*map(_as_written, table.columns[name])] for name in kept})
     X = saved.as_learned(layout.read_inputs(table))
+    table.columns.clear()  # they take as much memory as X
     scores = saved.answers(X, "predict_proba" if has_probabilities else "predict")
     labels = model.classes_[scores.argmax(axis=1)] if has_probabilities else scores
     if rule:  # on the probabilities as they are written, so that the columns agree

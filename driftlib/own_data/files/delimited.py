@@ -1,6 +1,7 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -80,7 +81,8 @@ def _has_stray_quotes(text: str, separator: str) -> bool:
 
 
 def _rows(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
-    lines = (f"{line}\n" for line in text.split("\n"))  # StringIO would take 4 bytes a letter
+    data = text.encode(errors="surrogatepass") + b"\n"  # StringIO would take 4 bytes a letter
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogatepass", newline="\n")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
     line = 1
     try:
