@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.set_defaults(run=getattr(module, f"run_{name}"))
     args = parser.parse_args(argv)
     if argv is None:  # a process of its own; looking for cycles would take a fifth of its start
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
 
     try:
