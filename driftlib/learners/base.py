@@ -346,6 +346,8 @@ class SVMLearner(BinaryClassifier, StrategyLearner):
     rho: float = 1.0
     _coef_: np.ndarray = field(init=False)
     _intercept_: Any = field(init=False)
+    # The chosen batches, if the fitted weights have a column for their words only.
+    _window_: Store | None = field(init=False, default=None)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return w·x + b for each text or row."""
@@ -357,8 +359,4 @@ class SVMLearner(BinaryClassifier, StrategyLearner):
 
     def _vectors(self, X: Any) -> Any:
         rows = self._encoded(X)
-        return self._vocabulary_source().rows.vectors(rows)
-
-    def _vocabulary_source(self) -> Store:
-        """Return the batches whose words are the columns of the fitted weights."""
-        return self._store_
+        return (self._window_ or self._store_).rows.vectors(rows)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from driftlib._rows.store import Store
 from driftlib._utils.checks import check_choice
 from driftlib.learners.base import SVMLearner
 
@@ -69,11 +68,8 @@ class DriftSVM(SVMLearner):
     def _refit(self, X: Any, order: np.ndarray) -> None:
         store = self._store_
         self.batch_weights_, fit = self._choose(store, self._history)
-        self._window_: Store | None = None  # the chosen batches, if the SVM has their vocabulary
+        self._window_ = None
         if self.vocabulary == "window" and store.rows.words:
             self._window_ = store.only(self.batch_weights_[store.batches] > 0)
             fit = self._history(self._window_).fit(self.batch_weights_[self._window_.numbers])
         self._coef_, self._intercept_ = fit.solution.coef, fit.solution.intercept
-
-    def _vocabulary_source(self) -> Store:
-        return self._window_ or self._store_

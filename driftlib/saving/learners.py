@@ -191,7 +191,7 @@ def write_drift(model: SVMLearner) -> Record:
             clustered_at=model.clustered_at_,
         )
     else:
-        rule["window_vocabulary"] = getattr(model, "_window_", None) is not None
+        rule["window_vocabulary"] = model._window_ is not None
     return write_learner(model) | rule
 
 
@@ -203,7 +203,7 @@ def read_drift(model: SVMLearner, record: Record) -> None:
     if isinstance(model, DriftSVM):
         chosen = model.batch_weights_[store.batches] > 0
         model._window_ = store.only(chosen) if record["window_vocabulary"] else None
-    vectors = gram_of(model._vocabulary_source().rows).X
+    vectors = gram_of((model._window_ or store).rows).X
     model._coef_ = numbers(record["coef"], *shape, vectors.shape[1])
     if isinstance(model, TopicDriftSVM):
         model._clusters_ = clusters = numbers(record["clusters"], len(store.labels), dtype=np.int64)
