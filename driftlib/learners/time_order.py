@@ -84,8 +84,6 @@ def _chances_of_stretches(wrong: np.ndarray, batches: np.ndarray, n_batches: int
         return np.ones(1)
     starts, ends = np.searchsorted(batches, np.transpose([*combinations(range(n_batches + 1), 2)]))
     so_far = np.append(0, np.cumsum(wrong))
-    errors, shuffled = (
-        so_far[ends] - so_far[starts],
-        hypergeom(len(wrong), wrong.sum(), ends - starts),
-    )
+    errors = so_far[ends] - so_far[starts]
+    shuffled = hypergeom(len(wrong), wrong.sum(), ends - starts)
     return np.append(shuffled.cdf(errors), shuffled.sf(errors - 1))

@@ -60,10 +60,8 @@ class Study:
 
     @property
     def winner(self) -> str:
-        text, sizes = (
-            winner(self.scores, self.metric),
-            _labels(self.stream).value_counts().to_dict(),
-        )
+        text = winner(self.scores, self.metric)
+        sizes = _labels(self.stream).value_counts().to_dict()
         if self.metric != "error" or sizes[self.classes.rare] >= _RARE_ODDS * max(sizes.values()):
             return text
         learner, found = self.scores[["learner", "rare_recall"]].iloc[0]

@@ -216,10 +216,7 @@ def _widen(saved: Filter, layout: Layout, table: Table) -> None:
     """Give the model the sparse columns that the file adds."""
     layout.widen(table)
     if (width := len(layout.sparse_names)) > len(saved.layout.sparse_names):
-        saved.layout.sparse_names, saved.layout.sparse_sizes = (
-            layout.sparse_names,
-            layout.sparse_sizes,
-        )
+        saved.layout.widen(table)
         saved.model._widen(width)
 
 

@@ -1,6 +1,6 @@
 """A stream: batches of examples in time order, from arrays or from river's pairs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -161,9 +161,6 @@ class Stream(Sequence[Batch]):
         kept = range(len(self))[index]
         changes = [kept.index(change) for change in self.changes if change in kept[1:]]
         return self._with(self._batches[index], changes, self._raw[index])
-
-    def __iter__(self) -> Iterator[Batch]:
-        return iter(self._batches)
 
     def __len__(self) -> int:
         return len(self._batches)
