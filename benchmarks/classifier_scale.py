@@ -1,8 +1,8 @@
 """How DriftClassifier's cost grows with the classes, the rows and the columns.
 
-    python benchmarks/classifier_scale.py [classes] [tenfold] [million]
+    python benchmarks/classifier_scale.py [small] [classes] [tenfold] [million]
 
-The streams are clusters that move, each of one class.
+The numbers are clusters that move, each of one class.
 """
 
 import resource
@@ -16,6 +16,7 @@ import numpy as np
 from measure import measure, warm_up
 
 from driftlib import DriftClassifier, save
+from driftlib.streams import scenario
 
 Batches = Iterable[tuple[np.ndarray, np.ndarray]]
 
@@ -48,6 +49,20 @@ def full_step(size: int = 100, columns: int = 10, classes: int = 2, rows: int = 
     """Return the mean of twenty steps, once the memory is full."""
     batches = clusters(rows // size + 20, size, columns, classes)
     return measure(lambda: steps(batches, rows)).value[-20:].mean(axis=0)
+
+
+def small() -> None:
+    """Fill the memory, and then learn the same 4,000 rows in steps of 20 and in steps of 500."""
+    stories = [batch[:2] for seed in range(7) for batch in scenario("A", seed)[:10]]
+    for name, batches in {"numbers": clusters(80, 100, 10, 2), "stories": stories}.items():
+        X, y = (np.concatenate(part)[:8000] for part in zip(*batches, strict=True))
+        milliseconds = []
+        for size in (20, 500):
+            cuts = [*range(500, 4000, 500), *range(4000, len(y), size)]
+            found = steps(zip(np.split(X, cuts), np.split(y, cuts), strict=True))
+            milliseconds.append(found[7:, 0].mean())
+        few, many = milliseconds
+        print(f"{name}: {few:.0f} ms for 20 rows, {many:.0f} for 500: {few / many:.2f}")
 
 
 def classes(turns: int = 5) -> None:
@@ -85,6 +100,6 @@ def million() -> None:
 if __name__ == "__main__":
     warm_up()
     steps(clusters(3, 100, 10, 3))
-    parts = {part.__name__: part for part in (classes, tenfold, million)}
+    parts = {part.__name__: part for part in (small, classes, tenfold, million)}
     for part in sys.argv[1:] or parts:
         parts[part]()

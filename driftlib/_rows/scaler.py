@@ -67,9 +67,12 @@ class Moments(NamedTuple):
 
         given, n_zeros = ~np.isnan(values), n_rows - np.bincount(at, minlength=width)
         is_outlier = (values < low[at]) | (values > high[at])
-        usual = moments(given & ~is_outlier, np.where((low > 0) | (high < 0), 0, n_zeros))
+        every = usual = moments(given, n_zeros)
+        usual_zeros = np.where((low > 0) | (high < 0), 0, n_zeros)
+        if is_outlier.any() or (usual_zeros < n_zeros).any():
+            usual = moments(given & ~is_outlier, usual_zeros)
         is_flag = np.bincount(at[given & (values != 1)], minlength=width) == 0
-        return cls._make([*np.stack([moments(given, n_zeros), usual], axis=1), is_flag])
+        return cls._make([*np.stack([every, usual], axis=1), is_flag])
 
     def plus(self, other: "Moments") -> "Moments":
         n, n_nonzero = self.n + other.n, self.n_nonzero + other.n_nonzero

@@ -184,18 +184,21 @@ class Rows:
     def _has_numbers(self) -> bool:
         return self.numbers is not None and self.numbers.shape[1] > 0
 
+    @cached_property
+    def _moments(self) -> Moments:
+        return Moments.of(self.numbers)
+
     def _gappy(self) -> np.ndarray:
         """Return the columns in which a remembered row has a blank."""
         assert self.numbers is not None
         return np.unique(self.numbers.indices[np.isnan(self.numbers.data)])
 
     def _complete(self, numbers: Any, scaled: bool) -> sparse.csr_matrix:
-        gappy, known = self._gappy(), self.numbers
-        assert known is not None
+        gappy = self._gappy()
         if not (scaled or len(gappy) or np.isnan(numbers.data).any()):
             return numbers
         dense = numbers.toarray()
-        values = Moments.of(known).completed(dense, scaled)
+        values = self._moments.completed(dense, scaled)
         return sparse.csr_matrix(np.hstack([values, np.isnan(dense[:, gappy])]))
 
 

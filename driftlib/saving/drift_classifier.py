@@ -30,6 +30,7 @@ def write(model: DriftClassifier) -> Record:
         "blend": vars(model._blend_),
         "row_losses": model._notes_.losses,
         "left_out": model._notes_.left_out,
+        "n_waiting": model._n_waiting_,
         "unrest": model._drift_rate_,
     }
 
@@ -43,24 +44,30 @@ def read(model: DriftClassifier, record: Record) -> None:
     model.batch_weights_ = numbers(record["batch_weights"], store.next_batch)
     model.changes_ = [Change(**_relabelled(it, model.classes_.item)) for it in record["changes"]]
 
-    model._features_ = Features(parts=[_read_part(item) for item in record["features"]])
-    vectors = model._features_.transform(store.rows.blocks())
-    model._projections_, model._trained_classes_ = vectors.projections, np.unique(store.labels)
+    n_rows, model._n_waiting_ = len(store.batches), int(record.get("n_waiting", 0))
+    require(0 <= model._n_waiting_ < n_rows, "the rows that wait")
+    reviewed = store.only(np.arange(n_rows) < n_rows - model._n_waiting_)
+    model._features_ = Features([_read_part(item) for item in record["features"]], reviewed.rows)
+    vectors = model._features_.transform(store.examples(np.ones(n_rows, bool)).rows)
+    model._projections_ = vectors.projections
+    model._trained_classes_, codes = np.unique(store.labels, return_inverse=True)
     width = vectors.plain.shape[1] + vectors.nonlinear.shape[1] + 1
     model._svms_ = svms = numbers(record["svms"], None, None, width, dtype=record["svms"].dtype)
     model._alphas_ = alphas = record.get("alphas")  # without them, the next fit starts from 0
     if alphas is not None:
-        shape = len(store.batches), None, svms.shape[1]
+        shape = len(reviewed.batches), None, svms.shape[1]
         model._alphas_ = numbers(alphas, *shape, dtype=np.float32)
         require((alphas >= 0).all(), "the dual variables")
 
     local, n_classes = record["local_voters"], len(model._trained_classes_)
-    model._local_ = local and _read_local(local, Known.of(store, vectors.points), n_classes)
+    model._local_ = local and _read_local(
+        local, Known(vectors.points, codes, store.weights), n_classes
+    )
     blend, shape = record["blend"], Blend.new().products.shape
     model._blend_ = Blend(numbers(blend["first"], shape[0]), numbers(blend["products"], *shape))
     model._drift_rate_ = float(record["unrest"])
 
-    n_rows, losses = len(store.batches), np.array(record["row_losses"], dtype=np.float64)
+    losses = np.array(record["row_losses"], dtype=np.float64)
     require(losses.shape == (n_rows,), "the losses")
     left_out = numbers(record["left_out"], n_rows, dtype=bool)
     model._notes_ = Notes.blank(n_rows)._replace(losses=losses, left_out=left_out)

@@ -108,8 +108,9 @@ def assert_same(one, other):
     elif isinstance(one, np.ndarray):
         np.testing.assert_array_equal(one, other, strict=True)
     elif isinstance(one, dict):
-        names = one.keys() - {"key"}  # a digest for sharing work, made when needed
-        assert names == other.keys() - {"key"}
+        made_when_needed = {"key", "_moments"}
+        names = one.keys() - made_when_needed
+        assert names == other.keys() - made_when_needed
         for name in names:
             assert_same(one[name], other[name])
     elif isinstance(one, list | tuple):
@@ -146,6 +147,20 @@ def test_a_loaded_model_is_the_same_and_has_the_same_future(path, name, n_batche
         expected = answers(learn(model, name, [t]), name)
         np.testing.assert_array_equal(answers(learn(copy, name, [t]), name), expected)
     assert np.ptp(expected) > 0
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name.startswith("DriftClassifier")])
+def test_so_has_one_whose_rows_wait_for_a_review(path, name):
+    model, n_waiting = learn(clone(MODELS[name]), name, [0, 1, 2]), []
+    X, y = batch(name, 6)
+    for at in range(0, 40, 4):
+        copy = reloaded(model, path)
+        assert_same(model, copy)
+        for each in (model, copy):
+            each.partial_fit(X[at : at + 4], y[at : at + 4])
+        np.testing.assert_array_equal(answers(copy, name), answers(model, name))
+        n_waiting.append(model._n_waiting_)
+    assert min(n_waiting) == 0 and max(n_waiting) >= 8
 
 
 @pytest.mark.parametrize("model", [DriftSVM(C=1), ADACC(random_state=0), DriftClassifier()])

@@ -98,18 +98,19 @@ def moved(
 ) -> tuple[tuple, tuple]:
     """Return ``gained`` and ``lost``, from shifts by label and feature.
 
-    ``sides`` has the rows and labels before the change, and those after it. A shift counts only if
-    the feature's covariance with the label has clearly moved the same way.
+    ``sides`` has the rows and a mark for each of their labels, before the change and after it. A
+    shift counts only if the feature's covariance with the label has clearly moved the same way.
     """
     top = np.argsort(-np.abs(shifts), axis=None, kind="stable")[:_CANDIDATES]
     rows, columns = np.unravel_index(top, shifts.shape)
     sizes, means, variances = shifts[rows, columns], [], []
-    for X, y in sides:
-        values = sparse.csr_matrix(X[:, columns]).toarray()
-        has_label = np.transpose([y == label for label in labels])[:, rows]
-        products = (values - values.mean(axis=0)) * (has_label - has_label.mean(axis=0))
-        means.append(products.mean(axis=0))
-        variances.append(products.var(axis=0) / len(y))
+    used, places = np.unique(columns, return_inverse=True)
+    for X, marks in sides:
+        values = X[:, used].toarray() if sparse.issparse(X) else X[:, used]
+        values, marks = values - values.mean(axis=0), marks - marks.mean(axis=0, dtype=np.float32)
+        means.append((marks.T @ values)[rows, places] / len(marks))
+        squares = (marks.T**2 @ values**2)[rows, places] / len(marks)
+        variances.append(np.maximum(squares - means[-1] ** 2, 0) / len(marks))
     is_real = np.sign(sizes) * (means[1] - means[0]) > _STANDARD_ERRORS * np.sqrt(sum(variances))
     is_real &= np.abs(sizes) >= _LEAST_SHIFT * np.abs(sizes[is_real]).max(initial=0)
     found = [

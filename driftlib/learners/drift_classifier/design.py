@@ -20,6 +20,11 @@ class Switches:
     time: bool = True  # let some of these see how old each row is
 
 
+# Reviews
+WAITING_SHARE = 1 / 3  # of the present concept's rows: so many new ones are worth a review
+MOST_WAITING = 1 / 8  # of max_rows
+ALARM = 2.0  # standard errors above the usual loss; low, as a needless review costs only time
+
 # Features
 MOST_NARROW_COLUMNS = 64  # more columns than this are treated like words
 COMPONENTS = 64  # latent components of wide rows, so that a few labels reach unseen words
@@ -38,7 +43,16 @@ ALONG = (0.05, 1.0)  # along the differences between known concepts
 ACROSS = (0.01, 0.1, 1.0)  # and in all other directions
 
 # Cuts. Evidence is the natural logarithm of the Bayes factor.
-LOOK_BACK = (1, 2, 3, 5, 8, 16, 32)  # batches back to a possible cut; thinning out bounds the time
+LOOK_BACK = (
+    1,
+    2,
+    3,
+    4,
+    5,
+    8,
+    16,
+    32,
+)  # batches back to a possible cut; gaps bound the time
 CUT_EVIDENCE = 1.0  # slight, as a needless cut costs little and is undone
 SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer reviewed
 NO_EVIDENCE = -10.0  # so low that it makes no cut, and undoes one
@@ -47,7 +61,7 @@ RUN_DISCOUNT = 3.0  # a cut needs this much less evidence
 CARELESS_ROWS = 100  # from this many on, more wrong labels than usual are a change
 FEW_ROWS = 50  # fewer do not place a concept well
 LEAST_ROWS = 10  # of a new concept; fewer may all be slips of the labeller
-MAX_SEGMENTS = 12  # bounds the time of a step; beyond it, the most alike neighbours merge
+MAX_SEGMENTS = 12  # bounds the time of a review; beyond it, the most alike neighbours merge
 RELEARNED_BATCHES = 24  # after a correction; in older ones, a wrong cut does the present no harm
 DRIFT_BATCHES = 20  # over which the share of batches that differ from those before fades
 CONSTANT_DRIFT = 0.3  # from this share on, the stream drifts all the time
@@ -71,12 +85,13 @@ OWN_VARIANCE_TIMES_ROWS = 15.0  # more for wide rows, of which the regression se
 PENALTY = 0.25  # 1 / 2C of the SVM, for clean labels and rows of about unit length
 NOISE_POWER = 1.5  # how steeply a noisy segment's C falls
 LIKENESS_POWER = 8  # without the joint fit, so steep that only near-equal concepts count
-TOLERANCE = 0.05  # in margins; loose, as only signs matter and the fit goes on with every batch
-MAX_PASSES = 20  # few, for the same reason
+TOLERANCE = 0.05  # in margins; loose, as only signs matter and the fit goes on at every review
+MAX_PASSES = 10  # few, for the same reason
 LEAST_COST = 0.01  # a cheaper row hardly moves the fit, and is left out
 
 # Trees and neighbours
-N_TREES = 16  # of each forest; they are grown anew for every batch
+TREES_PER_SHARE = 100  # a forest has a tree for each percent of the blend that it has earned
+FEWEST_TREES, MOST_TREES = 4, 24  # the fewest let it earn more
 FEWEST_TRIES, MOST_TRIES = 10, 30  # random cuts of a node; between these, two for each column
 NODE_SAMPLE = 128  # rows of a large node that suffice to compare its cuts
 TIMED_ROWS = 2000  # the newest, for the forest that sees time; it would cut off older ones anyway

@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from driftlib._utils.checks import check_integer
 from driftlib._utils.estimators import Classifier
 from driftlib.learners.drift_classifier import design
-from driftlib.learners.drift_classifier.steps import Steps
+from driftlib.learners.drift_classifier.amending import AmendableSteps
 
 _UNSEEN_SCORE = -1000.0  # finite, yet a probability of exactly 0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DriftClassifier(Classifier, Steps):
+class DriftClassifier(Classifier, AmendableSteps):
     """A classifier of drifting texts, numbers or tables, with nothing to tune.
 
     It cuts the past into segments of one concept each, and measures how the concepts are related.
@@ -31,6 +31,9 @@ class DriftClassifier(Classifier, Steps):
     Any number of classes may appear at any time. Numeric columns are scaled from past rows.
     There is no seed to set: the same batches give the same model.
 
+    A small batch is learned quickly, by the long memory and the neighbours. The rest is fitted
+    again in a *review*: when enough rows wait for one, and at once if they were predicted badly.
+
     Parameters
     ----------
     max_rows : int
@@ -38,6 +41,7 @@ class DriftClassifier(Classifier, Steps):
         corrected, or show a change; older ones live on in the long memory. Each old concept and
         each class keeps a few; otherwise the oldest go first. Of a larger batch or ``fit`` it
         keeps up to 20,000, beside some earlier rows, and the excess then goes little by little.
+        Up to an eighth more may wait for a review.
     remember : bool
         False ignores the labels from before the latest change, to show what they are worth.
         Their rows still shape the vocabulary, the latent components and the scales.
@@ -125,7 +129,7 @@ class DriftClassifier(Classifier, Steps):
     def _scores(self, X: Any) -> np.ndarray:
         """Return log probabilities for all of ``classes_``."""
         rows = self._encoded(X)
-        vectors = self._features_.transform(self._store_.rows.blocks(rows))
+        vectors = self._features_.transform(rows)
         shares = self._blend_.shares(self._voting())
         chances = np.tensordot(shares, self._chances(rows, vectors, shares > 0), 1)
         scores = np.full((rows.size, len(self.classes_)), _UNSEEN_SCORE)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from driftlib._rows.scaler import Moments, Scaler
-from driftlib._rows.store import Blocks, Rows
+from driftlib._rows.store import Blocks, NewRows, Rows
 from driftlib.learners.drift_classifier import design
 from driftlib.text import idf, unit_rows
 
@@ -91,6 +91,7 @@ class Features:
     """The parts of a row side by side. Each has about unit length, so none drowns another."""
 
     parts: list[Part]
+    rows: Rows  # those that it was fitted to, which give the columns and fill the blanks
 
     @property
     def is_wide(self) -> bool:
@@ -100,7 +101,8 @@ class Features:
     def is_text(self) -> bool:
         return all(part.sources == ("words",) for part in self.parts)
 
-    def transform(self, blocks: Blocks) -> Vectors:
+    def transform(self, new: NewRows) -> Vectors:
+        blocks = self.rows.blocks(new)
         return _joined([part.vectors(part.scaled(blocks)) for part in self.parts])
 
     def column_weights(self, weights: np.ndarray, vectors: Vectors) -> np.ndarray:
@@ -143,7 +145,7 @@ def fit_features(rows: Rows, guesses: Sequence[np.ndarray]) -> tuple[Features, V
             basis = basis[part.columns].astype("f4")
         parts.append(replace(part, basis=basis))
         vectors.append(parts[-1].vectors(scaled))
-    return Features(parts), _joined(vectors)
+    return Features(parts, rows), _joined(vectors)
 
 
 def _part(sources: tuple[str, ...], rows: Rows, blocks: Blocks) -> Part:

@@ -1,21 +1,22 @@
 """The voters for numbers and tables: extremely randomised trees, and the nearest neighbours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from driftlib._rows.store import Store
 from driftlib._utils.compiled import compiled
 from driftlib.learners.drift_classifier import design
 
 _NEAR = 1e-6  # the squared distance within which rows count alike
 
-_LANES = 32  # the cuts of a node are compared all at once, in loops of this fixed length
+_STEPS = 2**16  # places for a cut between two values
+_CUTS_OF_A_PAIR = 4  # more would be quicker, but too much alike
+_MOST_TWINS = 8  # pairs of equal rows with different classes, after which a node stops looking
 
-# Lehmer's generator, one to three steps ahead. It touches no global state.
-_MODULUS = np.uint64(2**31 - 1)
-_STEPS = tuple(np.uint64(48271**ahead % (2**31 - 1)) for ahead in (1, 2, 3))
+# A linear congruential generator, whose upper half is used. It touches no global state.
+_MULTIPLIER, _HALF = np.uint64(6364136223846793005), np.uint64(32)
+_ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 
 class Forest(NamedTuple):
@@ -41,11 +42,6 @@ class Known(NamedTuple):
     codes: np.ndarray
     weights: np.ndarray
 
-    @classmethod
-    def of(cls, store: Store, points: np.ndarray) -> Self:
-        codes = np.unique(store.labels, return_inverse=True)[1]
-        return cls(points, codes, store.weights / store.weights.mean())
-
     def last(self, n_rows: int) -> "Known":
         return Known(*(part[-n_rows:] for part in self))
 
@@ -60,14 +56,23 @@ class LocalVoters:
     relevance: np.ndarray  # of each column to the distance between rows; 1 on average
 
     @classmethod
-    def fit(cls, known: Known, likeness: np.ndarray, seed: int) -> Self:
+    def fit(cls, known: Known, likeness: np.ndarray, shares: np.ndarray, seed: int) -> Self:
+        """A forest with a small share of the blend gets few trees: its noise counts for little."""
+        sizes = np.clip(design.TREES_PER_SHARE * shares, design.FEWEST_TREES, design.MOST_TREES)
         points, codes, weights = (part[likeness > design.ALIKE] for part in known)
-        present, gains = grow(points, codes, weights, seed)
+        present, gains = grow(points, codes, weights, int(sizes[0]), seed)
         points, codes, weights = known.last(design.TIMED_ROWS)
-        timed, more = grow(_with_time(points, np.arange(-len(codes), 0)), codes, weights, seed)
-        shares = sum((part + 1e-9) / (part + 1e-9).sum() for part in (gains, more[:-1]))
-        relevance = shares**design.RELEVANCE_POWER
+        points = _with_time(points, np.arange(-len(codes), 0))
+        timed, more = grow(points, codes, weights, int(sizes[1]), seed)
+        relevance = sum((part + 1e-9) / (part + 1e-9).sum() for part in (gains, more[:-1]))
+        relevance = relevance**design.RELEVANCE_POWER
+        known = known._replace(points=np.asfortranarray(known.points))  # read column by column
         return cls(known, present, timed, (relevance / relevance.mean()).astype(np.float32))
+
+    def knowing(self, new: Known) -> Self:
+        """Let the neighbours see more rows."""
+        new = new._replace(points=np.asfortranarray(new.points))
+        return replace(self, known=Known(*map(np.concatenate, zip(self.known, new, strict=True))))
 
     def chances(self, points: np.ndarray, n_classes: int, wanted: np.ndarray) -> np.ndarray:
         """Return chances by voter, row and class; 0 from the voters that are not wanted."""
@@ -109,46 +114,54 @@ def neighbour_chances(
     n_rows = len(codes)
     k = min(n_neighbours, n_rows)
     chances = np.zeros((len(clocks), len(points), n_classes))
-    in_time = ((np.arange(n_rows)[::-1] / clocks[:, None]) ** 2).astype(np.float32)
-    in_space, nearest, found = np.empty(n_rows, np.float32), np.empty(k), np.zeros(k, np.int64)
+    in_time = ((np.arange(n_rows) / clocks[:, None]) ** 2).astype(np.float32)
+    nearest, found = np.empty(k, np.float32), np.zeros(k, np.uint64)
+    fastest_first, beyond = clocks.argsort(), np.float32(np.inf)
+    # A column of mostly zeros is summed up once for all the points that have a zero in it.
+    is_rare = (2 * (columns != 0).sum(axis=1) < n_rows).astype(np.float32)
+    from_zero = np.zeros(n_rows, np.float32)
+    for rare in np.flatnonzero(is_rare):
+        from_zero += relevance[rare] * columns[rare] ** 2
     for point in range(len(points)):
-        in_space[:] = 0
+        in_space = from_zero.copy()
         for at in range(len(relevance)):
             value, factor, column = points[point, at], relevance[at], columns[at]
-            for row in range(n_rows):
-                in_space[row] += factor * (column[row] - value) ** 2
-        for clock in range(len(clocks)):
-            nearest[:], farthest, ages = np.inf, np.inf, in_time[clock]
-            for row in range(n_rows - 1, -1, -1):
-                distance = in_space[row] + ages[row]
+            summed = is_rare[at]
+            for row in range(n_rows if value or not summed else 0):
+                in_space[row] += factor * ((column[row] - value) ** 2 - summed * column[row] ** 2)
+        farthest = beyond
+        for clock in fastest_first:  # under a slower clock, the same rows are at least as near
+            farthest, ages = np.nextafter(farthest, beyond), in_time[clock]
+            nearest[:] = farthest
+            for age in range(n_rows):
+                distance = in_space[np.uint64(n_rows - 1 - age)] + ages[age]
                 if distance < farthest:
                     place = k - 1
                     while place and nearest[place - 1] > distance:
                         nearest[place], found[place] = nearest[place - 1], found[place - 1]
                         place -= 1
-                    nearest[place], found[place] = distance, row
+                    nearest[place], found[place] = distance, n_rows - 1 - age
                     farthest = nearest[-1]
-                elif ages[row] >= farthest:
+                elif ages[age] >= farthest:
                     break
             votes = chances[clock, point]
             for place in range(k):
-                votes[codes[found[place]]] += (
-                    weights[found[place]] / (nearest[place] + _NEAR) ** power
-                )
+                near = found[place]
+                votes[codes[near]] += weights[near] / (abs(nearest[place]) + _NEAR) ** power
             votes /= votes.sum()
     return chances
 
 
 def grow(
-    points: np.ndarray, codes: np.ndarray, weights: np.ndarray, seed: int
+    points: np.ndarray, codes: np.ndarray, weights: np.ndarray, n_trees: int, seed: int
 ) -> tuple[Forest, np.ndarray]:
     """Grow trees until their leaves are pure. Also return how much each column helped.
 
-    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but takes several times as long, and
-    these trees are grown anew for every batch.
+    scikit-learn's ``ExtraTreesClassifier`` is the same idea, but takes many times as long.
     """
     every = np.arange(len(codes), dtype=np.uint32)
-    rows = np.random.default_rng(seed).permuted(np.tile(every, (design.N_TREES, 1)), axis=1)
+    shuffled = np.random.default_rng(seed).permutation(every)
+    rows = np.array([np.roll(shuffled, len(codes) * tree // n_trees) for tree in range(n_trees)])
     for order in rows if np.ptp(weights) else ():  # repeat rows in proportion to their weight
         order[:] = order[np.searchsorted(weights[order].cumsum(), (every + 0.5) * weights.mean())]
     n_tries = min(max(2 * points.shape[1], design.FEWEST_TRIES), design.MOST_TRIES)
@@ -173,8 +186,8 @@ def _grow(
     threshold, spans = np.zeros(2 * rows.size, np.float32), np.empty((2 * n_rows, 2), np.int64)
     counts, classes = np.zeros(codes.max() + 1), np.zeros(codes.max() + 2, np.uint32)
     ats, cuts = np.zeros(n_tries, np.uint32), np.zeros(n_tries, np.float32)
-    low, sums = np.zeros((len(counts), _LANES), np.float32), np.zeros((3, _LANES))
-    node = 0
+    low = np.zeros((len(counts), n_tries), np.float32)
+    node, differing = 0, np.zeros(points.shape[1] + 1, np.uint32)
     for tree in range(n_trees):
         root, order, n_nodes = node, rows[tree], node + 1
         roots[tree], spans[0] = root, (0, n_rows)
@@ -185,11 +198,12 @@ def _grow(
             sample, present = members[:n], classes[:n_classes]
             n_cuts = 0
             if n_classes > 1:
-                n_cuts, state = _draw_cuts(points, sample, state, ats, cuts)
+                wanted = cuts[: 2 * (n - 1)]  # a few rows can be parted in only a few ways
+                n_cuts, state = _draw_cuts(points, codes, sample, state, ats, wanted, differing)
             for row in sample if n_cuts else sample[:0]:
                 for k in range(n_cuts):
                     low[codes[row], k] += points[row, ats[k]] <= cuts[k]
-            best, gain = _purest(counts, present, low, sums, n, n_cuts) if n_cuts else (-1, 0.0)
+            best, gain = _purest(counts, present, low, n, n_cuts) if n_cuts else (-1, 0.0)
             if best < 0:
                 column[node], child[node] = -1, present[0] if n_classes == 1 else counts.argmax()
             else:
@@ -225,48 +239,67 @@ def _count_sample(
 
 @compiled(inline="always")
 def _draw_cuts(
-    points: np.ndarray, sample: np.ndarray, state: np.uint64, ats: np.ndarray, cuts: np.ndarray
+    points: np.ndarray,
+    codes: np.ndarray,
+    sample: np.ndarray,
+    state: np.uint64,
+    ats: np.ndarray,
+    cuts: np.ndarray,
+    differing: np.ndarray,
 ) -> tuple[int, np.uint64]:
-    """Fill in random columns and thresholds. Return how many, and the generator's new state."""
-    n, width, n_cuts = np.uint64(len(sample)), np.uint64(points.shape[1]), 0
-    for _ in range(10 * len(cuts)):  # columns that are constant here use up no try
-        first, second = state * _STEPS[0] % _MODULUS, state * _STEPS[1] % _MODULUS
-        third = state * _STEPS[2] % _MODULUS
-        at = first * width >> 31
-        one = points[sample[(second >> 16) * n >> 15], at]
-        other = points[sample[(second & np.uint64(32767)) * n >> 15], at]
-        # Between the values of two rows, so that cuts fall where the rows are.
-        ats[n_cuts], cuts[n_cuts] = at, one + (other - one) * (np.int64(third) / _MODULUS)
-        n_cuts += one != other
-        state = third if one != other else second
-        if n_cuts == len(cuts):
-            break
+    """Fill in columns and thresholds. Return how many, and the generator's new state.
+
+    Each cut parts two random rows of different classes, so it falls where the rows are.
+    """
+    n_cuts, n_twins = 0, 0
+    while n_cuts < len(cuts) and n_twins < _MOST_TWINS:
+        first, state = _below(len(sample), state)
+        second, state = _below(len(sample), state)
+        while codes[sample[first]] == codes[sample[second]]:
+            second = _ZERO if second + 1 == len(sample) else second + _ONE
+        one, other, n_left = sample[first], sample[second], _ZERO
+        for at in range(points.shape[1]):
+            differing[n_left] = at
+            n_left += np.uint64(points[one, at] != points[other, at])
+        n_twins += n_left == 0
+        for _ in range(min(_CUTS_OF_A_PAIR, int(np.int64(n_left)), len(cuts) - n_cuts)):
+            place, state = _below(n_left, state)
+            step, state = _below(_STEPS, state)
+            at, n_left = differing[place], n_left - _ONE
+            differing[place], gap = differing[n_left], points[other, at] - points[one, at]
+            ats[n_cuts], cuts[n_cuts] = at, points[one, at] + gap * (np.int64(step) + 0.5) / _STEPS
+            n_cuts += 1
     return n_cuts, state
 
 
 @compiled(inline="always")
+def _below(n: int, state: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Return a random number below n, and the generator's new state."""
+    state = state * _MULTIPLIER + _ONE
+    return (state >> _HALF) * np.uint64(n) >> _HALF, state
+
+
+@compiled(inline="always")
 def _purest(
-    counts: np.ndarray, classes: np.ndarray, low: np.ndarray, sums: np.ndarray, n: int, n_cuts: int
+    counts: np.ndarray, classes: np.ndarray, low: np.ndarray, n: int, n_cuts: int
 ) -> tuple[int, float]:
     """Return the cut that lowers Gini's impurity most, or −1, and its gain.
 
     ``low`` counts the rows below each cut by class, and is left at zero.
     """
-    sums[:], before = 0, 0.0
+    best, purity, before = -1, 0.0, 0.0
     for code in classes:
         before += counts[code] ** 2 / n
-        for k in range(_LANES):
-            below = np.float64(low[code, k])
-            sums[0, k] += below
-            sums[1, k] += below**2
-            sums[2, k] += (counts[code] - below) ** 2
-            low[code, k] = 0
-    for k in range(_LANES):  # NaN for a cut with nothing on one side
-        sums[1, k] = sums[1, k] / sums[0, k] + sums[2, k] / (n - sums[0, k])
-    best, purity = -1, 0.0
     for k in range(n_cuts):
-        if sums[1, k] > purity:
-            best, purity = k, sums[1, k]
+        n_low, below, above = 0.0, 0.0, 0.0
+        for code in classes:
+            n_low += low[code, k]
+            below += low[code, k] ** 2
+            above += (counts[code] - low[code, k]) ** 2
+            low[code, k] = 0
+        own = below / n_low + above / (n - n_low)  # NaN for a cut with nothing on one side
+        if own > purity:
+            best, purity = k, own
     return best, purity - before
 
 

@@ -8,6 +8,7 @@ rows are therefore a new concept only if the learner got them wrong.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgetrf, dgetrs
 from scipy.special import chdtri
 
 from driftlib._rows.store import Rows
@@ -244,20 +245,27 @@ def infer(
         along = steps @ steps.T / chances[-1]
         priors = np.array([a * along + b * unit for a in design.ALONG for b in design.ACROSS])
         priors += last_uncertainty
-    systems = identity + priors @ sums.gram / noise
-    posteriors = np.linalg.solve(systems, priors)
+    # LAPACK itself, so that one factorisation gives both the solution and the determinant.
+    factors = [dgetrf(system)[:2] for system in identity + priors @ (sums.gram / noise)]
 
-    # Axes: prior, mean, compact column, target.
-    fitted = sums.gram @ means
-    pulls = (sums.moment - fitted) / noise
-    moves = posteriors[:, None] @ pulls
-    logs = (means * (sums.moment - fitted / 2) / noise + moves * pulls / 2).sum(axis=(2, 3))
-    logs -= means.shape[2] * np.linalg.slogdet(systems)[1][:, None] / 2
+    # Axes: prior, compact column, mean, target.
+    means, fitted = means.swapaxes(0, 1), (sums.gram @ means).swapaxes(0, 1)
+    pulls = (sums.moment[:, None] - fitted) / noise
+    sides = priors @ pulls.reshape(len(pulls), -1)
+    moves = np.array([dgetrs(*lu, side)[0] for lu, side in zip(factors, sides, strict=True)])
+    moves = moves.reshape(len(priors), *pulls.shape)
+    logs = np.einsum("pcmt,cmt->pm", moves, pulls / 2)
+    logs += np.einsum("cmt,cmt->m", means, pulls + fitted / (2 * noise))
+    logs -= (
+        means.shape[2] / 2 * np.log(np.abs([lu.diagonal() for lu, _ in factors])).sum(1)[:, None]
+    )
     logs += np.log(chances / chances.sum() / len(priors))
     shares = np.exp(logs - logs.max())
-    coef = np.tensordot(shares / shares.sum(), means + moves, 2)
+    coef = np.einsum("pm,pcmt->ct", shares / shares.sum(), means + moves)
     likeliest = shares.sum(axis=1).argmax()
-    return Concept(coef, posteriors[likeliest], logs.max() + np.log(shares.sum()))
+    return Concept(
+        coef, dgetrs(*factors[likeliest], priors[likeliest])[0], logs.max() + np.log(shares.sum())
+    )
 
 
 def blank_rows(rows: Rows) -> np.ndarray:
@@ -266,11 +274,11 @@ def blank_rows(rows: Rows) -> np.ndarray:
     if rows.words and empty[-1].mean() < 0.5:
         return empty[-1]
     if rows.numbers is not None:
-        (n_rows, width), cells = rows.numbers.shape, rows.numbers.tocoo()
-        n_blanks = np.bincount(cells.row, np.isnan(cells.data), n_rows)
+        width, starts = rows.numbers.shape[1], rows.numbers.indptr
+        n_blanks = np.diff(np.flatnonzero(np.isnan(rows.numbers.data)).searchsorted(starts))
         # Among many columns, which may be words, zeros say nothing. Among few they are values.
         is_wide = width > design.MOST_NARROW_COLUMNS
-        empty.append(n_blanks == (np.diff(rows.numbers.indptr) if is_wide else width))
+        empty.append(n_blanks == (np.diff(starts) if is_wide else width))
     return np.all(empty, axis=0)
 
 

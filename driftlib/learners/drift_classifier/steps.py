@@ -1,7 +1,8 @@
-"""One step of learning, and how it is taken again after a correction."""
+"""One step of learning: the voters predict a batch, and then learn it."""
 
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from driftlib.learners.drift_classifier.joint_svm import covariance, likeness, s
 from driftlib.learners.drift_classifier.local import Known, LocalVoters
 from driftlib.learners.drift_classifier.long_memory import LongMemory
 from driftlib.learners.drift_classifier.remembered import Notes, worth_keeping
+from driftlib.learners.drift_classifier.schedule import is_review_due
 from driftlib.learners.drift_classifier.segments import (
     Past,
     Segments,
@@ -48,6 +50,10 @@ class Steps(BatchLearner):
         self._alphas_: np.ndarray | None = None  # to start the next SVMs from
         self._trained_classes_: np.ndarray = self.classes_  # those among the remembered rows
         self._blend_: Blend = Blend.new()
+        self._local_: LocalVoters | None = None  # texts have none
+        self._projections_: list[np.ndarray] = []  # to find the next components from
+        self._n_waiting_: int = 0  # the newest rows, which have had no review
+        self.batch_weights_: np.ndarray = np.zeros(0)
         self._refit([], store.batches[0])
         self._start_memory()
 
@@ -71,29 +77,36 @@ class Steps(BatchLearner):
                 self._blend_ = self._blend_of_trial(store)
             return True
 
+        # The voters aim at the present, so late rows are no test of them. Nor are blank ones.
+        place, fresh = past.place(new.batch), self._features_.transform(new.rows)
+        is_test = ~blank_rows(store.rows)[place:][:size] & (place == len(past.labels))
+        losses, blend = self._judge(new, fresh, is_test)
+        notes = self._notes_.added(size)
+        notes.losses[-size:] = losses
+        pairs = zip(self._projections_, fresh.projections, strict=True)
+        projections = [np.vstack(pair) for pair in pairs]
+        if place == len(past.labels) and self._can_wait(store, notes.losses, size):
+            self._notes_, self._projections_, self._blend_ = notes, projections, blend
+            self._put_off_review(store, new, fresh.points)
+            return True
+
         # Rows beyond the limit, as after a large fit, go little by little: two for each new one.
-        room, place = max(room, self.max_rows, len(past.labels) - size), past.place(new.batch)
+        room = max(room, self.max_rows, len(past.labels) - size - 2 * self._n_waiting_)
         keep, spared = worth_keeping(store, self._starts_, room, self._features_.is_text)
         if new.batch < self._starts_[0] or not (keep & ~spared)[place:][:size].any():
             return False
         order = np.insert(np.arange(len(past.labels)), place, len(past.labels) + np.arange(size))
         order = order[keep]
-
-        # The voters aim at the present, so late rows are no test of them. Nor are blank ones.
-        is_test = ~blank_rows(store.rows)[place:][:size] & (place == len(past.labels))
-        fresh = self._features_.transform(past.rows.blocks(new.rows))
-        losses, blend = self._judge(new, fresh, is_test)
-        notes = self._notes_.added(size)
-        notes.losses[-size:] = losses
         self._notes_ = notes.only(order)
         self._notes_.left_out[spared[keep]] = True
         if self._alphas_ is not None:
-            self._alphas_ = np.pad(self._alphas_, [(0, size), (0, 0), (0, 0)])[order]
+            n_new = size + self._n_waiting_
+            self._alphas_ = np.pad(self._alphas_, [(0, n_new), (0, 0), (0, 0)])[order]
 
         n_changes, encoder = len(self.changes_), self._encoder_
         self._remember(store.only(keep), X)
-        projections = zip(self._projections_, fresh.projections, strict=True)
-        self._refit([np.vstack(pair)[order] for pair in projections], new.batch)
+        waiting = past.batches[len(past.labels) - self._n_waiting_ :]
+        self._refit([part[order] for part in projections], new.batch, waiting)
         # After a turn, the batch shows who guessed the new concept, not who had learned the old.
         if self._likeness_before(new.batch) >= design.UNRELATED:
             self._blend_ = blend
@@ -105,13 +118,35 @@ class Steps(BatchLearner):
         self._memorise(order >= len(past.labels), max(kept, design.LEAST_KEPT))
         return True
 
+    def _can_wait(self, store: Store, losses: np.ndarray, n_new: int) -> bool:
+        """A new class cannot, nor can the rows of an encoder that is fitted to every batch."""
+        n_waiting = self._n_waiting_ + n_new
+        n_present = int((store.batches[:-n_waiting] >= self._starts_[-1]).sum())
+        return (
+            store.rows.raw is None
+            and {*store.labels[-n_new:]} <= {*self._trained_classes_}
+            and not is_review_due(losses, n_new, n_waiting, n_present, self.max_rows)
+        )
+
+    def _put_off_review(self, store: Store, new: Examples, points: np.ndarray) -> None:
+        """Teach the new rows only to the voters that learn row by row."""
+        n_new_batches = store.next_batch - self._store_.next_batch
+        self._store_, self._n_waiting_ = store, self._n_waiting_ + len(points)
+        self._drift_rate_ *= 1 - (n_new_batches > 0) / design.DRIFT_BATCHES
+        self.batch_weights_ = np.pad(self.batch_weights_, (0, n_new_batches))
+        self.batch_weights_[-1] = 1
+        if self._local_:
+            codes = np.searchsorted(self._trained_classes_, new.labels)
+            self._local_ = self._local_.knowing(Known(points, codes, new.weights))
+        self._memorise(np.arange(len(store.labels)) >= len(store.labels) - len(points), 1.0)
+
     def _blend_of_trial(self, store: Store) -> Blend:
         """Have a copy learn most of the first rows, and judge its voters on the others."""
         held_out = np.random.default_rng(0).random(len(store.labels)) < design.HELD_OUT
         trial = copy(self)
         trial._start(store.only(~held_out))
         new = store.examples(held_out)
-        vectors = trial._features_.transform(trial._store_.rows.blocks(new.rows))
+        vectors = trial._features_.transform(new.rows)
         return trial._judge(new, vectors, ~blank_rows(store.rows)[held_out])[1]
 
     def _judge(
@@ -145,15 +180,20 @@ class Steps(BatchLearner):
         store = self._store_
         new = store.examples(rows)
         weights = new.weights / store.weights.mean() * self.batch_weights_[store.batches[rows]]
-        memory = self._memory_.in_units_of(store.rows)
+        # The columns are measured only at a review.
+        memory = self._memory_ if self._n_waiting_ else self._memory_.in_units_of(store.rows)
         self._memory_, lesson = memory.learned(new.rows, new.labels, weights, kept)
         self._notes_ = self._notes_.with_lesson(rows, lesson)
 
-    def _refit(self, guesses: list[np.ndarray], since: int) -> None:
-        """Fit everything to the store, whose batches from ``since`` on may have new rows."""
+    def _refit(self, guesses: list[np.ndarray], since: int, waiting: Any = ()) -> None:
+        """Review: fit everything to the store, whose batches from ``since`` on may have new rows.
+
+        The ``waiting`` batches have had no review, but are not searched one by one.
+        """
         switches, store, batches = self._switches, self._store_, self._store_.batches
         self._features_, vectors = fit_features(store.rows, guesses)
-        self._projections_ = vectors.projections  # to start the next step's from
+        self._n_waiting_ = 0
+        self._projections_ = vectors.projections
         classes, codes = np.unique(store.labels, return_inverse=True)
         if self._alphas_ is not None and not np.array_equal(classes, self._trained_classes_):
             self._alphas_ = None
@@ -164,14 +204,14 @@ class Steps(BatchLearner):
         cuts = self._starts_, self._evidence_
         past = Past(batches, vectors.compact, targets, codes, self._notes_.losses)
         left_out, blank = self._notes_.left_out & (batches != since), blank_rows(store.rows)
-        left_out |= is_one_off(past.without(left_out | blank), since) & (batches == since)
+        for batch in np.intersect1d([*waiting, since], batches):
+            left_out |= is_one_off(past.without(left_out | blank), batch) & (batches == batch)
         self._notes_ = self._notes_._replace(left_out=left_out)
         past = past.without(left_out | blank)
         segments = resegment_since(since, *cuts, past, self.remember, switches)
-        if since >= len(getattr(self, "batch_weights_", ())):
-            self._drift_rate_ += (
-                segments.newest_differs - self._drift_rate_
-            ) / design.DRIFT_BATCHES
+        if since >= len(self.batch_weights_):
+            surplus = segments.newest_differs - self._drift_rate_
+            self._drift_rate_ += surplus / design.DRIFT_BATCHES
         self._starts_, self._evidence_ = segments.starts, segments.evidence
         products = covariance(segments.coefs, vectors.compact)
         self._svms_, concepts, self._alphas_ = train(
@@ -190,82 +230,29 @@ class Steps(BatchLearner):
         self.batch_weights_ = np.zeros(batches[-1] + 1)
         self.batch_weights_[batches] = np.repeat(likeness(products), segments.sizes)
 
-        def described(changes: list[Change]) -> list[Change]:
-            return self._with_latest_described(changes, segments, products, concepts, vectors)
-
+        found = segments, products, concepts, vectors, targets
+        described = partial(self._with_latest_described, *found)
         self.changes_ = revised(self.changes_, since, cuts[0], segments, batches[-1], described)
         if self.changes_ and not self.remember:
             self.batch_weights_[: self.changes_[-1].batch] = 0
 
-        self._local_: LocalVoters | None = None  # texts have none
+        self._local_ = None
         is_asked = switches.trees or switches.neighbours
         if is_asked and not self._features_.is_text and vectors.points.size:
             first = self.changes_[-1].batch if self.changes_ and not self.remember else 0
             alike = self.batch_weights_[batches[batches >= first]]
-            known = Known.of(store, vectors.points).last(len(alike))
-            self._local_ = LocalVoters.fit(known, alike, seed=int(batches[-1]))
-
-    def _adopt(
-        self, store: Store, X: Any, order: np.ndarray, numbers: np.ndarray, since: int
-    ) -> None:
-        # The latest batches were judged by a model that lacked the amendment, so they come again.
-        n_old = len(self._store_.labels)
-        room = max(self.max_rows, n_old or min(len(store.labels), design.MOST_ROWS_AT_ONCE))
-        is_short = len(store.labels) < room and len(store.numbers) <= design.RELEARNED_BATCHES
-        if not n_old or (is_short and self._memory_.n_rows == n_old):
-            again, self._store_ = store.numbers, store.only(np.arange(0))
-        else:
-            latest = store.batches[-(self.max_rows // 2) :][0]
-            again = store.numbers[store.numbers > latest][-design.RELEARNED_BATCHES :]
-            again = again[again >= since]
-            self._rewind(store, np.isin(store.batches, again), order, numbers, since, room)
-        for batch in again:
-            self._learn_batch(store.examples(store.batches == batch), None, room)
-
-    def _renumber(self, numbers: np.ndarray) -> None:
-        super()._renumber(numbers)
-        self._starts_ = np.where(self._starts_, numbers[self._starts_], 0)
-        self.changes_ = [change.renumbered(numbers) for change in self.changes_]
-
-    def _rewind(
-        self,
-        store: Store,
-        undone: np.ndarray,
-        order: np.ndarray,
-        numbers: np.ndarray,
-        since: int,
-        room: int,
-    ) -> None:
-        """Fit to an amended store, but for its newest rows, which are ``undone``."""
-        old = self._store_
-        for batch in old.numbers[numbers[old.numbers] >= since][::-1]:
-            rows = old.batches == batch
-            lesson = self._notes_.lesson(rows)
-            self._memory_ = self._memory_.unlearned(old.examples(rows).rows, lesson)
-
-        self._starts_ = numbers[self._starts_]
-        keep, spared = worth_keeping(store, self._starts_, room, self._features_.is_text)
-        keep &= ~undone
-        self._store_, self._alphas_ = store.only(keep), None
-        self._notes_ = self._notes_.added(len(order) - len(old.labels)).only(order[keep])
-        self._notes_.left_out[spared[keep]] = True
-        batches = self._store_.batches
-        self._starts_[0] = min(self._starts_[0], batches[0])
-        changes = (change.renumbered(numbers) for change in self.changes_)
-        self.changes_ = [change for change in changes if change.batch <= batches[-1]]
-        self._refit([], min(since, batches[-1]))
-        for batch in np.unique(batches[batches >= since]):
-            kept = self._notes_.kept[batches == batch].prod()
-            is_turn = any(change.noticed == batch for change in self.changes_)
-            self._memorise(batches == batch, kept if is_turn else 1.0)
+            known = Known(vectors.points, codes, store.weights).last(len(alike))
+            shares = self._blend_.shares(np.ones(len(design.VOTERS), bool))[_LOCAL]
+            self._local_ = LocalVoters.fit(known, alike, shares, seed=int(batches[-1]))
 
     def _with_latest_described(
         self,
-        changes: list[Change],
         segments: Segments,
         products: np.ndarray,
         concepts: np.ndarray,
         vectors: Vectors,
+        targets: np.ndarray,
+        changes: list[Change],
     ) -> list[Change]:
         if not changes or changes[-1].batch not in segments.starts[1:]:
             return changes
@@ -279,7 +266,7 @@ class Steps(BatchLearner):
         batches, earlier = self._store_.batches, changes[-2].batch if len(changes) > 1 else 0
         cut, stop = np.cumsum(segments.sizes)[[at - 1, end - 1]]
         spans = slice(min(np.searchsorted(batches, earlier), cut - 1), cut), slice(cut, stop)
-        sides = [(vectors.plain[span], self._store_.labels[span]) for span in spans]
+        sides = [(vectors.plain[span], targets[span] > 0) for span in spans]
         back = origin(changes, segments, products, at) if self.remember else None
         gained, lost = moved(shifts, names, labels, sides)
         return [*changes[:-1], replace(changes[-1], returns_to=back, gained=gained, lost=lost)]

@@ -19,6 +19,7 @@ DIGITS = DIGITS.astype("f4")
 def test_the_neighbours_are_scikit_learns_with_age_as_a_column(clock):
     rng = np.random.default_rng(0)
     known, points = rng.normal(size=(300, 3)).astype("f4"), rng.normal(size=(40, 3)).astype("f4")
+    known[:240, 0] = points[::2, 0] = 0  # a column of mostly zeros is summed up in another way
     codes, relevance = rng.integers(4, size=300), np.array([2.0, 0.9, 0.1], "f4")
     [ours] = neighbour_chances(
         known.T.copy(), codes, np.ones(300), relevance, np.array([clock]), points, 4
@@ -34,18 +35,21 @@ def test_the_neighbours_are_scikit_learns_with_age_as_a_column(clock):
 
 def test_the_trees_fit_their_rows_and_generalise_as_scikit_learns_do():
     X, y = DIGITS[:1200], NUMERALS[:1200]
-    forest, gains = grow(X, y, np.ones(1200), seed=0)
-    assert forest.chances(X, 10)[np.arange(1200), y].mean() > 0.99
-    ours = np.mean(forest.chances(DIGITS[1200:], 10).argmax(axis=1) == NUMERALS[1200:])
-    theirs = ExtraTreesClassifier(16, random_state=0).fit(X, y)
-    assert ours > theirs.score(DIGITS[1200:], NUMERALS[1200:]) - 0.02
-    assert np.corrcoef(gains, theirs.feature_importances_)[0, 1] > 0.8
+    gaps = []
+    for seed in range(5):
+        forest, gains = grow(X, y, np.ones(1200), n_trees=16, seed=seed)
+        assert forest.chances(X, 10)[np.arange(1200), y].mean() > 0.99
+        ours = np.mean(forest.chances(DIGITS[1200:], 10).argmax(axis=1) == NUMERALS[1200:])
+        theirs = ExtraTreesClassifier(16, random_state=seed).fit(X, y)
+        gaps.append(theirs.score(DIGITS[1200:], NUMERALS[1200:]) - ours)
+        assert np.corrcoef(gains, theirs.feature_importances_)[0, 1] > 0.8
+    assert np.mean(gaps) < 0.02
 
 
 def test_the_trees_side_with_the_heavier_of_two_rows_that_disagree():
     X, codes = np.repeat(np.arange(20, dtype="f4"), 2)[:, None], np.tile([0, 1], 20)
     for heavy in (0, 1):
-        forest, _ = grow(X, codes, np.where(codes == heavy, 3.0, 1.0), seed=0)
+        forest, _ = grow(X, codes, np.where(codes == heavy, 3.0, 1.0), n_trees=16, seed=0)
         assert forest.chances(X, 2)[:, heavy].mean() > 0.7
 
 
