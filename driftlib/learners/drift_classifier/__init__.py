@@ -1,6 +1,6 @@
 """A learner with nothing to tune, which relates each past concept to the present one.
 
-After each batch it takes six steps. The first five use the rows that it remembers.
+It learns in six steps. The first five use the rows that it remembers.
 
 1. Describe the rows: words and latent components, or scaled numbers and Fourier features
    (``features``).
@@ -13,6 +13,7 @@ After each batch it takes six steps. The first five use the rows that it remembe
 6. Teach the new rows to a regression that has seen all earlier ones (``long_memory``).
 
 Recent errors set the shares in which these voters answer (``blend``). ``steps`` runs the steps,
+``schedule`` says when all six are due, and ``amending`` takes them again after a correction.
 ``remembered`` chooses the rows to keep, and ``design`` has the constants.
 The chapter "A learner with nothing to tune" works through an example.
 """
