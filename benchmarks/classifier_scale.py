@@ -9,6 +9,7 @@ import resource
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -53,15 +54,16 @@ def full_step(size: int = 100, columns: int = 10, classes: int = 2, rows: int = 
 
 def small() -> None:
     """Fill the memory, and then learn the same 4,000 rows in steps of 20 and in steps of 500."""
-    stories = [batch[:2] for seed in range(7) for batch in scenario("A", seed)[:10]]
-    for name, batches in {"numbers": clusters(80, 100, 10, 2), "stories": stories}.items():
+
+    def milliseconds(name: str, size: int) -> float:
+        stories = (batch[:2] for seed in range(7) for batch in scenario("A", seed)[:9])
+        batches = stories if name == "stories" else clusters(80, 100, 10, 2)
         X, y = (np.concatenate(part)[:8000] for part in zip(*batches, strict=True))
-        milliseconds = []
-        for size in (20, 500):
-            cuts = [*range(500, 4000, 500), *range(4000, len(y), size)]
-            found = steps(zip(np.split(X, cuts), np.split(y, cuts), strict=True))
-            milliseconds.append(found[7:, 0].mean())
-        few, many = milliseconds
+        cuts = [*range(500, 4000, 500), *range(4000, len(y), size)]
+        return steps(zip(np.split(X, cuts), np.split(y, cuts), strict=True))[7:, 0].mean()
+
+    for name in ("numbers", "stories"):
+        few, many = (measure(partial(milliseconds, name, size)).value for size in (20, 500))
         print(f"{name}: {few:.0f} ms for 20 rows, {many:.0f} for 500: {few / many:.2f}")
 
 
