@@ -1,8 +1,11 @@
+import copy
 import os
+import pickle
 import subprocess
 import sys
 
 from driftlib._utils.compiled import compiled
+from driftlib.adacc.memory import kappas
 
 
 def test_a_kernel_that_cannot_be_cached_still_compiles():
@@ -24,3 +27,8 @@ print(model.decision_function(stream[14].X).tolist())
         subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in range(2)
     )
     assert first == later
+
+
+def test_a_kernel_is_pickled_and_copied_by_name():
+    assert pickle.loads(pickle.dumps(kappas)) is kappas
+    assert copy.copy(kappas) is copy.deepcopy(kappas) is kappas

@@ -33,5 +33,9 @@ class _Kernel:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._jitted(*args, **kwargs)
 
+    def __reduce__(self) -> str:
+        """Pickle by name, like a function, as when a chapter sends work to other processes."""
+        return self._function.__qualname__
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._jitted, name)
