@@ -43,16 +43,7 @@ ALONG = (0.05, 1.0)  # along the differences between known concepts
 ACROSS = (0.01, 0.1, 1.0)  # and in all other directions
 
 # Cuts. Evidence is the natural logarithm of the Bayes factor.
-LOOK_BACK = (
-    1,
-    2,
-    3,
-    4,
-    5,
-    8,
-    16,
-    32,
-)  # batches back to a possible cut; gaps bound the time
+LOOK_BACK = (1, 2, 3, 4, 5, 8, 16, 32)  # batches back to a possible cut; gaps bound the time
 CUT_EVIDENCE = 1.0  # slight, as a needless cut costs little and is undone
 SURE_EVIDENCE = 6.0  # a cut this clear is reported as a change, and no longer reviewed
 NO_EVIDENCE = -10.0  # so low that it makes no cut, and undoes one
